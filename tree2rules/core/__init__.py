@@ -1,0 +1,1 @@
+"""What a model is, and the one evaluator that answers for it."""

@@ -1,0 +1,93 @@
+"""The errors and warnings that a user can cause."""
+
+import difflib
+import unicodedata
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+class Error(ValueError):
+    """Base of every error that bad input causes."""
+
+
+class DataError(Error):
+    """A table cannot be read, or does not fit the model."""
+
+
+class OptionError(Error):
+    """An option is unknown, out of range or at odds with another."""
+
+
+class ModelError(Error):
+    """A saved model is damaged, or a model cannot do what was asked."""
+
+
+class ExportError(Error):
+    """The target language cannot express the model."""
+
+
+class FileError(Error):
+    """A file cannot be opened or written."""
+
+
+class Notice(UserWarning):
+    """Something was decided for the user, who should know."""
+
+
+def notify(message: str) -> None:
+    warnings.warn(message, Notice, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault in rule text. Lines and columns count from 1; column 0 is the whole line."""
+
+    message: str
+    line: int
+    column: int = 1
+
+    def describe(self, filename: str, lines: Sequence[str]) -> str:
+        if not self.column or self.line > len(lines):
+            return f"{filename}:{self.line}: {self.message}"
+        heading = f"{filename}:{self.line}:{self.column}: {self.message}"
+        start = max(0, self.column - 80)
+        shown = lines[self.line - 1][start : start + 160].replace("\t", " ")
+        indent = display_width(shown[: self.column - 1 - start])
+        return f"{heading}\n  {shown}\n  {' ' * indent}^"
+
+
+class RuleError(Error):
+    """Rule text has faults, which `problems` lists."""
+
+    def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
+        super().__init__(message)
+        self.problems = tuple(problems)
+
+
+def display_width(text: str) -> int:
+    """Terminal cells taken by the text: Chinese characters take two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word most like `word`, letter case aside."""
+    folded = {name.casefold().strip(): name for name in known}
+    matches = difflib.get_close_matches(word.casefold().strip(), folded, 1, cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word."""
+    names = list(known)
+    match = nearest(str(word), names)
+    if match is not None:
+        return f"Did you mean {match!r}?"
+    more = ", ..." if len(names) > 20 else ""
+    return f"Choose from: {', '.join(names[:20])}{more}"
+
+
+def check_choice(what: str, word: object, known: Iterable[str]) -> None:
+    names = list(known)
+    if word not in names:
+        raise OptionError(f"unknown {what} {word!r}. {suggestion(word, names)}")

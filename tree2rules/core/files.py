@@ -1,0 +1,56 @@
+"""Reading and writing files, with errors that a user can act on."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tree2rules.core.errors import FileError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def file_errors(action: str, path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot {action} {path}: {error.strerror or error}") from None
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        with file_errors("read", path):
+            return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is written in full."""
+    with file_errors("write", path):
+        if Path(path).exists() and not Path(path).is_file():  # a device or pipe must stay one
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        final = Path(path).resolve()
+        draft = final.with_name(f".{os.urandom(8).hex()}.part")
+        try:
+            with draft.open("xb") as file:
+                if final.exists():
+                    shutil.copymode(final, draft)
+                yield file
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,81 @@
+"""A small table of results, which prints well and turns into a data frame."""
+
+import html
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tree2rules.core.errors import display_width
+
+
+def printable(text: str) -> str:
+    """Users' text must not move the cursor or colour a terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str = ""
+    formats: Mapping[str, str] = field(default_factory=dict)  # by column, as for format()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    def __getitem__(self, column: str) -> list[Any]:
+        return [row[column] for row in self]
+
+    def to_dict(self) -> Any:
+        """The rows as plain data that JSON can hold."""
+        return [
+            {
+                k: None if isinstance(v, float) and not math.isfinite(v) else v
+                for k, v in row.items()
+            }
+            for row in self
+        ]
+
+    def to_frame(self) -> Any:
+        """A polars data frame. Its `to_pandas()` gives a pandas one."""
+        import polars as pl
+
+        return pl.DataFrame({name: self[name] for name in self.columns}, strict=False)
+
+    def cells(self) -> list[list[str]]:
+        def shown(column: str, value: Any) -> str:
+            if value is None or value != value:
+                return ""
+            if isinstance(value, float):
+                return format(value, self.formats.get(column, ".6g"))
+            return printable(str(value))
+
+        return [[shown(*item) for item in row.items()] for row in self]
+
+    def is_numeric(self, column: int) -> bool:
+        return all(type(row[column]) in (int, float, type(None)) for row in self.rows)
+
+    def __str__(self) -> str:
+        lines = [[printable(name.replace("_", " ")) for name in self.columns], *self.cells()]
+        for column in range(len(self.columns)):
+            widths = [display_width(line[column]) for line in lines]
+            widest, to_the_right = max(widths), self.is_numeric(column)
+            for line, width in zip(lines, widths, strict=True):
+                space = " " * (widest - width)
+                line[column] = space + line[column] if to_the_right else line[column] + space
+        texts = ["  ".join(line).rstrip() for line in lines]
+        return "\n".join([printable(self.title), *texts] if self.title else texts)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        def row(cells: Sequence[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        body = "".join(row(cells, "td") for cells in self.cells())
+        caption = f"<caption>{html.escape(self.title)}</caption>"
+        return f"<table>{caption}{row(self.columns, 'th')}{body}</table>"
