@@ -1,0 +1,223 @@
+"""Labelled rows to learn from or to test on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.errors import DataError, OptionError, notify, suggestion
+from tree2rules.core.schema import Feature, Schema, Target
+from tree2rules.core.tree import Flags, Floats, Ints
+from tree2rules.data.cells import is_number
+from tree2rules.data.encode import CellReader, Encoder
+from tree2rules.data.infer import HoldsDates, read_column, why_useless
+from tree2rules.data.source import Data, as_column, as_table
+from tree2rules.data.table import Table
+
+MOST_CLASSES = 1000
+MOST_NUMBERED_CLASSES = 20  # a target with more whole numbers than this is a quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    schema: Schema
+    matrix: Floats  # a column per feature: numbers or category codes, NaN for missing
+    targets: Any  # each row's position among the classes, or its quantity
+    weights: Floats | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.targets)
+
+    def subset(self, rows: Flags | Ints) -> "Examples":
+        weights = None if self.weights is None else self.weights[rows]
+        return Examples(self.schema, self.matrix[rows], self.targets[rows], weights)
+
+
+def _column_of(table: Table, column: Any, role: str) -> tuple[Table, int]:
+    """A column given by its name or by its values."""
+    if isinstance(column, str):
+        return table, table.position(column, f"{role} column")
+    own = as_column(column, role)
+    if own.n_rows != table.n_rows:
+        raise DataError(f"the data has {table.n_rows} rows, but the {role} has {own.n_rows}")
+    return own, 0
+
+
+def _listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def training_examples(
+    data: Data,
+    target: Any,
+    *,
+    is_quantity: bool | None = None,
+    weights: Any = None,
+    ignore: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
+    feature_names: Sequence[str] | None = None,
+) -> Examples:
+    """Read a table and decide its schema."""
+    table = as_table(data, feature_names)
+    target_column = _column_of(table, target, "target")
+    weight_column = None if weights is None else _column_of(table, weights, "weight")
+    if not table.n_rows:
+        raise DataError(f"{table.origin} has no rows")
+    left_out = {table.position(name) for name in _listed(ignore)}
+    left_out |= {c[1] for c in (target_column, weight_column) if c and c[0] is table}
+    forced = {table.position(name) for name in _listed(categorical) if name != "*"}
+    forced |= set(range(len(table.names))) if "*" in _listed(categorical) else set()
+    if target_column[0] is table and target_column[1] in forced:
+        is_quantity = False
+    features, matrix = _read_features(table, left_out, forced)
+    schema_target, labels = _read_target(*target_column, is_quantity)
+    examples = Examples(Schema(features, schema_target), matrix, labels)
+    return _finished(examples, weight_column)
+
+
+def known_examples(
+    schema: Schema, needed: Sequence[int], data: Data, target: Any = None, weights: Any = None
+) -> Examples:
+    """Read labelled rows for an existing model. Classes that it lacks are added to the schema."""
+    encoder = Encoder(schema.features, needed)
+    table = encoder.table(data)
+    column = _column_of(table, schema.target.name if target is None else target, "target")
+    classes = schema.target.classes
+    labels = CellReader(Feature(schema.target.name, not classes, classes)).column(*column)
+    if classes and (is_new := labels == len(classes)).any():
+        found, codes = read_column(*column, as_category=True)
+        new_codes, positions = np.unique(codes[is_new], return_inverse=True)
+        new = [type(classes[0])(found.categories[int(code)]) for code in new_codes]
+        labels[is_new] += positions
+        schema = replace(schema, target=Target(schema.target.name, (*classes, *new)))
+    weight_column = None if weights is None else _column_of(table, weights, "weight")
+    return _finished(Examples(schema, encoder(table), labels), weight_column)
+
+
+def _finished(examples: Examples, weight_column: tuple[Table, int] | None) -> Examples:
+    """With weights, and without the rows that teach nothing."""
+    name = examples.schema.target.name
+    keep = examples.targets == examples.targets
+    if not keep.any():
+        raise DataError(f"no row has a value for the target {name!r}")
+    if not keep.all():
+        notify(f"left out {np.count_nonzero(~keep)} rows that have no value for {name!r}")
+    if np.isinf(examples.targets).any():
+        raise DataError(f"the target {name!r} has an infinite value")
+    if weight_column:
+        weights = _read_weights(*weight_column)
+        examples = replace(examples, weights=weights)
+        keep &= weights > 0
+        if not keep.any():
+            raise DataError("every weight is zero")
+    if not keep.all():
+        examples = examples.subset(keep)
+    if examples.schema.target.is_quantity:
+        return examples
+    return replace(examples, targets=examples.targets.astype(np.int64))
+
+
+def _read_weights(table: Table, position: int) -> Floats:
+    weights = CellReader(Feature(table.names[position], is_number=True)).column(table, position)
+    if not (is_fine := (weights >= 0) & (weights < 1e100)).all():
+        place = table.row_label(int(np.argmin(is_fine)))
+        raise DataError(f"{table.origin}, {place}: a weight must be a number, zero or more")
+    return np.array(weights)
+
+
+def _read_features(
+    table: Table, left_out: set[int], forced: set[int]
+) -> tuple[tuple[Feature, ...], Floats]:
+    if not left_out and not forced and (matrix := table.matrix()) is not None:
+        return tuple(Feature(name, is_number=True) for name in table.names), matrix
+    features: list[Feature] = []
+    matrix = np.empty((table.n_rows, len(table.names) - len(left_out)), order="F")
+    for position, name in enumerate(table.names):
+        if position in left_out:
+            continue
+        try:
+            feature, cells = read_column(table, position, position in forced)
+            reason = None if position in forced else why_useless(feature, cells)
+        except HoldsDates:
+            reason = "it holds dates"
+        if reason:
+            notify(f"left out column {name or position + 1!r}: {reason}")
+        else:
+            matrix[:, len(features)] = cells
+            features.append(feature)
+    if not features:
+        raise DataError(f"{table.origin} has no column to learn from besides the target")
+    return tuple(features), matrix[:, : len(features)]
+
+
+def _read_target(table: Table, position: int, is_quantity: bool | None) -> tuple[Target, Floats]:
+    name = table.names[position]
+    try:
+        feature, cells = read_column(table, position, as_category=is_quantity is False)
+    except HoldsDates:
+        raise DataError(f"the target {name!r} holds dates") from None
+    if is_quantity and not feature.is_number:
+        raise OptionError(f"regression needs numbers, but the target {name!r} holds categories")
+    if feature.is_number:
+        if is_quantity or not _look_like_classes(cells):
+            return Target(name), cells
+        feature, cells = _numbered_classes(name, cells)
+    if len(feature.categories) > MOST_CLASSES:
+        raise DataError(
+            f"the target {name!r} has {len(feature.categories):,} different values; "
+            f"the limit is {MOST_CLASSES:,} classes"
+        )
+    classes = tuple(sorted(feature.categories))
+    if classes != feature.categories:
+        order = np.array([*(classes.index(value) for value in feature.categories), np.nan])
+        cells = order[np.nan_to_num(cells, nan=len(classes)).astype(np.int64)]
+    return Target(name, classes), cells
+
+
+def _look_like_classes(numbers: Floats) -> bool:
+    present = numbers[numbers == numbers]
+    is_whole = np.array_equal(present, np.floor(present)) and (np.abs(present) < 2**53).all()
+    return bool(is_whole) and len(np.unique(present)) <= MOST_NUMBERED_CLASSES
+
+
+def _numbered_classes(name: str, numbers: Floats) -> tuple[Feature, Floats]:
+    values = np.unique(numbers[numbers == numbers])
+    codes = np.where(numbers == numbers, np.searchsorted(values, numbers), np.nan)
+    return Feature(name, False, tuple(map(int, values))), codes
+
+
+def with_class_weights(
+    class_weight: Any, examples: Examples, other: Examples | None = None
+) -> tuple[Examples, Examples | None]:
+    """Multiply in a weight for each class. "balanced" gives each class the same sum."""
+    if class_weight is None:
+        return examples, other
+    classes = examples.schema.target.classes
+    factors = np.ones(len(classes))
+    if class_weight == "balanced":
+        sums = np.bincount(examples.targets, examples.weights, len(classes))
+        factors[sums > 0] = sums.sum() / np.count_nonzero(sums) / sums[sums > 0]
+    elif isinstance(class_weight, Mapping):
+        positions = {str(label): position for position, label in enumerate(classes)}
+        positions |= {
+            str(label).lower(): n
+            for n, label in enumerate(classes)
+            if label is True or label is False
+        }
+        for label, factor in class_weight.items():
+            position = classes.index(label) if label in classes else positions.get(str(label))
+            if position is None:
+                raise OptionError(f"unknown class {label!r}. {suggestion(label, positions)}")
+            if not (is_number(factor) and 0 < factor < 1e100):
+                raise OptionError(f"the weight of class {label!r} must be above 0, not {factor!r}")
+            factors[position] = factor
+    else:
+        raise OptionError(f"class weights are 'balanced' or a mapping, not {class_weight!r}")
+
+    def weighted(rows: Examples) -> Examples:
+        own = np.append(factors, 1)[np.minimum(rows.targets, len(classes))]
+        return replace(rows, weights=own if rows.weights is None else own * rows.weights)
+
+    return weighted(examples), other and weighted(other)

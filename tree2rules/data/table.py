@@ -1,0 +1,148 @@
+"""One view of every kind of table: named columns, as floats or as distinct values."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tree2rules.core.errors import DataError, suggestion
+from tree2rules.core.tree import Floats, Ints
+from tree2rules.data.cells import NumberStyle, plain
+
+
+class Distinct(NamedTuple):
+    """A column as its values, in order of first appearance, and each row's position among them."""
+
+    values: list[Any]  # None is missing
+    codes: Ints
+
+
+class Table(ABC):
+    names: list[str]
+    n_rows: int
+    origin = "the data"
+    typed_as: NumberStyle | None = None  # set if every cell is text, as a person typed it
+
+    def _set_names(self, names: Sequence[Any]) -> None:
+        self.names = [str(name) for name in names]
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        if len(self._positions) < len(names):
+            for name, times in Counter(self.names).items():
+                if name and times > 1:
+                    raise DataError(f"{self.origin} has {times} columns named {name!r}")
+
+    @abstractmethod
+    def floats(self, column: int) -> Floats | None:
+        """The column with NaN for missing, if it plainly holds only numbers."""
+
+    @abstractmethod
+    def distinct(self, column: int) -> Distinct: ...
+
+    def matrix(self) -> Floats | None:
+        """All columns without a copy, if they are stored as one matrix of floats."""
+        return None
+
+    def has_codes(self, column: int) -> bool:
+        """Whether some of its numbers are typed with leading zeros, as codes are."""
+        return False
+
+    def position(self, name: str, role: str = "column") -> int:
+        """Where a column is. Typed headers may differ in letter case."""
+        if name in self._positions:
+            return self._positions[name]
+        if self.typed_as:
+            alike = [i for i, own in enumerate(self.names) if folded(own) == folded(name)]
+            if len(alike) == 1:
+                return alike[0]
+        advice = suggestion(name, self.names)
+        if self.typed_as and len(self.names) == 1:
+            advice = "It was read as one column; name the separator with --separator."
+        raise DataError(f"{self.origin} has no {role} {name!r}. {advice}")
+
+    def row_label(self, row: int) -> str:
+        return f"row {row + 1}"
+
+    def cell_error(self, column: int, cells: Distinct, code: int, complaint: str) -> DataError:
+        """An error that names the first cell with this value."""
+        place = self.row_label(int(np.argmax(cells.codes == code)))
+        return DataError(f"{self.origin}, {place}, column {self.names[column]!r}: {complaint}")
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def distinct_objects(cells: Sequence[Any]) -> Distinct:
+    # Keyed by type as well, because True == 1 == 1.0.
+    seen: dict[tuple[type, Any], int] = {}
+    try:
+        codes = [seen.setdefault((type(cell), cell), len(seen)) for cell in cells]
+    except TypeError:
+        raise DataError("a cell holds a list or the like, where one value is needed") from None
+    return Distinct([plain(cell) for _, cell in seen], np.array(codes, np.int64))
+
+
+class Columns(Table):
+    """Columns as NumPy arrays or plain sequences."""
+
+    def __init__(self, names: Sequence[Any], columns: Sequence[Any], n_rows: int) -> None:
+        self._set_names(names)
+        self._columns, self.n_rows = columns, n_rows
+
+    def floats(self, column: int) -> Floats | None:
+        cells = self._columns[column]
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
+            return cells.astype(np.float64, copy=False)
+        return None
+
+    def distinct(self, column: int) -> Distinct:
+        cells = self._columns[column]
+        if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "fiubU":
+            return distinct_objects(cells)
+        if cells.dtype.kind in "iu" and len(cells) and 0 <= cells.min() <= cells.max() < 1 << 16:
+            values, codes = np.arange(int(cells.max()) + 1), cells  # spares a sort
+        else:
+            values, codes = np.unique(cells, return_inverse=True)
+        first = np.full(len(values), len(cells))
+        np.minimum.at(first, codes, np.arange(len(cells)))
+        order = np.argsort(first)
+        present = order[: np.count_nonzero(first < len(cells))]
+        return Distinct([plain(v) for v in values[present].tolist()], np.argsort(order)[codes])
+
+
+class Matrix(Columns):
+    """A two-dimensional array. Its columns are x0, x1 and so on, unless they are given names."""
+
+    def __init__(self, array: Any, names: Sequence[str] | None = None) -> None:
+        n_rows, width = array.shape
+        if names is not None and len(names) != width:
+            raise DataError(f"the array has {width} columns, but {len(names)} are expected")
+        super().__init__(names or [f"x{i}" for i in range(width)], array.T, n_rows)
+        self._array = array
+
+    def matrix(self) -> Floats | None:
+        return (
+            self._array.astype(np.float64, copy=False) if self._array.dtype.kind in "fiu" else None
+        )
+
+
+class PandasTable(Table):
+    def __init__(self, frame: Any) -> None:
+        self._set_names(list(frame.columns))
+        self._frame, self.n_rows = frame, len(frame)
+        self._labels = list(frame.columns)
+
+    def floats(self, column: int) -> Floats | None:
+        series = self._frame[self._labels[column]]
+        if series.dtype.kind not in "fiu":
+            return None
+        return series.to_numpy(np.float64, na_value=np.nan)  # type: ignore[no-any-return]
+
+    def distinct(self, column: int) -> Distinct:
+        series = self._frame[self._labels[column]]
+        if series.dtype == object:
+            return distinct_objects(series.tolist())
+        codes, values = series.array.factorize()
+        return Distinct([*map(plain, values.tolist()), None], codes % (len(values) + 1))

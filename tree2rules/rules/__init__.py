@@ -1,0 +1,1 @@
+"""The logic of rules, without data: reading, writing, compiling and searching them."""

@@ -1,0 +1,41 @@
+"""A digest of the logic that a file's counts were taken for.
+
+It covers which rows reach each set of counts, so it survives new outcomes, names, comments and
+layouts. Saved files depend on it: its recipe is part of the format and must not change.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from tree2rules.core.condition import Numbers
+from tree2rules.core.rule import AnyOf, Clause, Rule, Test
+
+
+def fingerprint(rules: Sequence[Rule], overlapping: bool) -> str:
+    """The order of rules counts only if some of them overlap."""
+    unordered, ordered = fingerprints(rules)
+    return ordered if overlapping else unordered
+
+
+def fingerprints(rules: Sequence[Rule]) -> Iterator[str]:
+    """The digest that ignores the order of the rules, then the one that includes it."""
+
+    @cache
+    def part_text(part: Clause | AnyOf) -> str:
+        if isinstance(part, AnyOf):
+            return "(" + "|".join(sorted(map(test_text, part.options))) + ")"
+        values, outside, missing = part.condition
+        listed = values if isinstance(part.condition, Numbers) else sorted(values)
+        return json.dumps([part.feature, listed, outside, missing])
+
+    def test_text(test: Test) -> str:
+        return "&".join(sorted(map(part_text, test)))
+
+    texts = [
+        test_text(rule.conditions) + json.dumps(sorted((rule.counts or {}).items()))
+        for rule in rules
+    ]
+    for lines in (sorted(texts), ["ordered", *texts]):
+        yield hashlib.sha256("\n".join(lines).encode()).hexdigest()[:12]

@@ -1,0 +1,125 @@
+"""Conditions as rule text: the inverse of parsing them, stand-ins included."""
+
+from typing import Any
+
+from tree2rules.core.condition import (
+    Categories,
+    Condition,
+    Numbers,
+    is_empty,
+    just_above,
+    lower_bound,
+    number_text,
+    upper_bound,
+)
+from tree2rules.core.rule import AnyOf, Clause, Row, Test
+from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
+from tree2rules.rules.words import spell
+
+_LONG_LIST = 3  # a longer list of categories is printed as NOT IN, if that is shorter
+
+
+class Notation:
+    """Writes the tests of one schema. Rules share most of their clauses, so it remembers them."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._known: dict[Clause, list[str]] = {}
+
+    def terms(self, test: Test) -> list[str]:
+        """The texts to join with AND."""
+        terms = []
+        for part in test:
+            if isinstance(part, AnyOf):
+                options = [_grouped(self.terms(option), "AND") for option in part.options]
+                terms.append(_grouped(options, "OR"))
+                continue
+            if part not in self._known:
+                self._known[part] = condition_terms(self._schema[part.feature], part.condition)
+            terms += self._known[part]
+        return terms
+
+    def line(self, test: Test) -> str:
+        return " AND ".join(self.terms(test))
+
+
+def row_text(row: Row) -> str:
+    return ", ".join(
+        f"{spell(name)} is missing" if value is None else f"{spell(name)} = {spell(value)}"
+        for name, value in row.items()
+    )
+
+
+def _grouped(texts: list[str], word: str) -> str:
+    return texts[0] if len(texts) == 1 else "(" + f" {word} ".join(texts) + ")"
+
+
+def condition_terms(feature: Feature, condition: Condition) -> list[str]:
+    name = spell(feature.name)
+    is_missing, is_present = f"{name} IS MISSING", f"{name} IS NOT MISSING"
+    if is_empty(condition):
+        return [is_missing, is_present]
+    if condition.has_no_value:
+        return [is_missing]
+    if condition.has_every_value:
+        return [_grouped([is_missing, is_present], "OR") if condition.missing else is_present]
+
+    missing_as: Any = feature.missing_as
+    implied = missing_as is not None and condition.passes(missing_as)
+    marked = condition.missing and not implied
+    if isinstance(condition, Numbers):
+        options = _number_options(name, condition)
+    else:
+        options = [_category_comparison(name, feature, condition)]
+        if feature.unseen_stand_in is Unseen.AS_MISSING:
+            marked = condition.others  # here "(or missing)" also lets unseen categories pass
+    if marked:
+        options[-1] += " (or missing)"
+    if condition.missing and not (implied or marked):
+        options.append(is_missing)
+    excess = not condition.missing and (implied or marked)
+    return [_grouped(options, "OR"), is_present] if excess else [_grouped(options, "OR")]
+
+
+def _membership(name: str, values: list[Any], negated: bool) -> str:
+    if len(values) == 1:
+        return f"{name} {'!=' if negated else '='} {spell(values[0])}"
+    return f"{name} {'NOT IN' if negated else 'IN'} {{{', '.join(map(spell, values))}}}"
+
+
+def single_points(condition: Numbers) -> list[float] | None:
+    """The values, if the condition or its complement passes only isolated ones."""
+    lows, highs = condition.cuts[::2], condition.cuts[1::2]
+    return list(highs) if tuple(map(just_above, lows)) == highs else None
+
+
+def _number_options(name: str, condition: Numbers) -> list[str]:
+    if points := single_points(condition):
+        return [_membership(name, points, condition.lowest)]
+    options = []
+    for low, high in condition.intervals():
+        if high is None:
+            assert low is not None
+            operator, number = lower_bound(low)
+            options.append(f"{name} {operator} {number_text(number)}")
+            continue
+        operator, number = upper_bound(high)
+        text = f"{name} {operator} {number_text(number)}"
+        if low is not None:
+            operator, number = lower_bound(low)
+            text = f"{number_text(number)} {operator.replace('>', '<')} {text}"
+        options.append(text)
+    return options
+
+
+def _category_comparison(name: str, feature: Feature, condition: Categories) -> str:
+    values: list[Outcome] = list(feature.in_order(condition.listed))
+    negated = condition.others
+    # With a stand-in for unseen categories, listing the other declared ones says the same.
+    if feature.unseen_as is not None and condition.listed.isdisjoint(feature.undeclared):
+        n_rest = len(feature.categories) - len(values)
+        passing, failing = (n_rest, len(values)) if negated else (len(values), n_rest)
+        if negated != (passing > _LONG_LIST and 0 < failing < passing) and n_rest:
+            values = [value for value in feature.categories if value not in condition.listed]
+            negated = not negated
+    return _membership(name, values, negated)

@@ -1,0 +1,264 @@
+"""Rule text to a rule set, with stand-ins resolved into conditions."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import count
+from typing import Any, NamedTuple
+
+from tree2rules.core.condition import Categories, Condition, Numbers, just_below
+from tree2rules.core.errors import Problem, RuleError, suggestion
+from tree2rules.core.rule import (
+    ELSE,
+    Clause,
+    Comments,
+    Rule,
+    RuleSet,
+    Test,
+    all_of,
+    any_of,
+    lone_clause,
+    negate,
+)
+from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
+from tree2rules.rules import syntax
+from tree2rules.rules.declarations import Declarations, text_of
+from tree2rules.rules.fingerprint import fingerprints
+from tree2rules.rules.syntax import Comparison, Document, Fork, IsMissing, Junction, Leaf, Not, Term
+
+MAX_NESTING = 50  # of parentheses and NOT in one test; IFs nest without limit
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rule text and the name that messages give it."""
+
+    text: str
+    filename: str = "<rules>"
+
+    def error(self, problems: list[Problem]) -> RuleError:
+        problems = sorted(set(problems), key=lambda p: (p.line, p.column, p.message))
+        lines = re.split("\r\n|\r|\n", self.text)
+        shown = [problem.describe(self.filename, lines) for problem in problems[:20]]
+        if len(problems) > len(shown):
+            shown.append(f"... and {len(problems) - len(shown)} more")
+        return RuleError("\n".join(shown), problems)
+
+
+class WrittenRule(NamedTuple):
+    """A rule's syntax, for tools that point at it or rewrite it in place."""
+
+    label: syntax.Label | None
+    leaf: Leaf
+    line: int
+    test: Test
+    is_else: bool
+
+
+def parse_rules(source: Source) -> RuleSet:
+    return Reader(source).rule_set()
+
+
+class Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        document = syntax.parse_syntax(re.sub("\r\n?", "\n", source.text))
+        if not isinstance(document, Document):
+            raise source.error(document)
+        if not document.statements:
+            raise source.error([Problem("there are no rules: write IF ... THEN ... ELSE ...", 1)])
+        self.document = document
+        self._problems: list[Problem] = []
+        self._declarations = Declarations(self._problems)
+        self._clauses: dict[Comparison, Clause] = {}
+        terms, leaves = _contents(document)
+        uses = [use for term in terms for use in self._uses(term)]
+        self.schema: Schema = self._declarations.schema(
+            document, uses, [leaf.outcome for leaf in leaves]
+        )
+        self.written = list(self._written_rules())
+
+    def rule_set(self) -> RuleSet:
+        comments, rule_comments = self._share_out_comments()
+        rules = tuple(
+            self._rule(*parts)
+            for parts in zip(self.written, self._names(), rule_comments, strict=True)
+        )
+        if self._problems:
+            raise self._source.error(self._problems)
+        rule_set = RuleSet(self.schema, rules, comments)
+        if self.document.fingerprint is None:
+            return rule_set
+        recorded = text_of(self.document.fingerprint)
+        return replace(rule_set, fingerprint=recorded, stale=recorded not in fingerprints(rules))
+
+    def _uses(self, term: Term) -> Iterator[Comparison | IsMissing]:
+        stack = [(term, 0)]
+        while stack:
+            term, depth = stack.pop()
+            if isinstance(term, Junction):
+                stack += [(inner, depth + 1) for inner in reversed(term.terms)]
+            elif isinstance(term, Not):
+                stack.append((term.term, depth + 1))
+            elif depth > MAX_NESTING:
+                message = f"a test may nest {MAX_NESTING} levels deep at most"
+                raise self._source.error([syntax.problem_at(term.name, message)])
+            else:
+                yield term
+
+    def _written_rules(self) -> Iterator[WrittenRule]:
+        """Nested IFs flattened: each leaf is a rule, in the order written."""
+        previous: Test = ()
+        for statement in self.document.statements:
+            body, start = statement.body, statement.label or (statement.keyword,)
+            if statement.label and (isinstance(body, Fork) or body.label):
+                self._declarations.report(start[0], "name each outcome of a nested IF instead")
+            is_default = statement.keyword.type == "ELSE"
+            if isinstance(body, Leaf) and not body.label:
+                previous = self.test(statement.test) if statement.test else ()
+                yield WrittenRule(statement.label, body, start[0].line or 0, previous, is_default)
+                continue
+            test = self.test(statement.test) if statement.test else ()
+            stack = [(body, _failing(previous) if is_default else test)]
+            previous = test
+            while stack:
+                body, test = stack.pop()
+                if isinstance(body, Leaf):
+                    yield WrittenRule(body.label, body, body.outcome.line or 0, test, False)
+                else:
+                    inner = self.test(body.test)
+                    stack.append((body.otherwise, all_of(test + _failing(inner))))
+                    stack.append((body.then, all_of(test + inner)))
+
+    def test(self, term: Term) -> Test:
+        if isinstance(term, Comparison):
+            if term not in self._clauses:
+                feature = self.schema[text_of(term.name)]
+                self._clauses[term] = Clause(feature.name, self._condition(feature, term))
+            return (self._clauses[term],)
+        if isinstance(term, IsMissing):
+            feature = self.schema[text_of(term.name)]
+            return (Clause(feature.name, ~feature.anything.with_missing(False)),)
+        if isinstance(term, Not):
+            return negate(self.test(term.term))
+        tests = [self.test(inner) for inner in term.terms]
+        return any_of(tests) if term.is_or else all_of(part for test in tests for part in test)
+
+    def _condition(self, feature: Feature, comparison: Comparison) -> Condition:
+        operator = comparison.operators[0]
+        if not feature.is_number and "in" not in operator:
+            message = f"{comparison.name} is a category, which has no order. Use = or IN."
+            self._declarations.report(comparison.name, message)
+            return feature.anything
+        values: list[Any] = [
+            self._declarations.value(token, feature.value_type, feature.name)
+            for token in comparison.values
+        ]
+        condition: Condition
+        if not feature.is_number:
+            condition = Categories(frozenset(values), operator == "not in", False)
+        elif "in" in operator:
+            condition = reduce(Numbers.__or__, map(Numbers.exactly, values), ~feature.anything)  # type: ignore[arg-type]
+            condition = ~condition if operator == "not in" else condition
+        else:
+            condition = reduce(Numbers.__and__, map(_bound, comparison.operators, values))
+        return _with_stand_ins(condition.with_missing(False), feature, comparison.or_missing)
+
+    def _names(self) -> list[str]:
+        """The names given, and for other rules the lowest numbers still free."""
+        given: set[str] = set()
+        for label in (written.label for written in self.written if written.label):
+            name = text_of(label.name)
+            if name in given or name == ELSE:
+                self._declarations.report(label.name, f"the rule name {label.name} is taken")
+            given.add(name)
+        free = (name for name in map(str, count(1)) if name not in given)
+        return [
+            text_of(rule.label.name) if rule.label else ELSE if rule.is_else else next(free)
+            for rule in self.written
+        ]
+
+    def _rule(self, written: WrittenRule, name: str, comments: list[str]) -> Rule:
+        target, leaf = self.schema.target, written.leaf
+        wanted = type(target.classes[0]) if target.classes else float
+        outcome = self._declarations.value(leaf.outcome, wanted, target.name)
+        counts, weights = self._counts(leaf.counts, int), self._counts(leaf.weights, float)
+        return Rule(name, written.test, outcome, counts, weights, tuple(comments), written.line)
+
+    def _counts(self, counts: syntax.Counts | None, wanted: type) -> dict[Outcome, Any] | None:
+        if counts is None:
+            return None
+        target = self.schema.target
+        found: dict[Outcome, Any] = {}
+        for label_token, number_token in counts.pairs:
+            label = self._declarations.value(label_token, type(target.count_labels[0]), target.name)
+            number: Any = self._declarations.value(number_token, wanted, "count")
+            if label not in target.count_labels:
+                advice = suggestion(label, map(str, target.count_labels))
+                self._declarations.report(label_token, f"cannot count {label_token}. {advice}")
+            elif label in found:
+                self._declarations.report(label_token, f"{label_token} is counted twice")
+            elif not 0 <= number < (2**53 if wanted is int else 1e300):
+                self._declarations.report(number_token, f"{number_token} cannot be a count")
+            found[label] = number
+        return {label: number for label, number in found.items() if number}
+
+    def _share_out_comments(self) -> tuple[Comments, list[list[str]]]:
+        """A comment belongs to the first declaration or rule that ends on its line or below."""
+        document = self.document
+        top: list[str] = []
+        bottom: list[str] = []
+        features: dict[str, list[str]] = {text_of(line.name): [] for line in document.features}
+        rules: list[list[str]] = [[] for _ in self.written]
+        owners = [(line.keyword.line or 0, top) for line in document.targets]
+        owners += [(f.keyword.line or 0, features[text_of(f.name)]) for f in document.features]
+        for written, owner in zip(self.written, rules, strict=True):
+            counts = written.leaf.weights or written.leaf.counts
+            owners.append(((counts.last if counts else written.leaf.outcome).line or 0, owner))
+        owners.sort(key=lambda owner: owner[0])
+        for comment in document.comments:
+            index = bisect_left(owners, comment.line or 0, key=lambda owner: owner[0])
+            (owners[index][1] if index < len(owners) else bottom).append(str(comment))
+        by_feature = {name: tuple(lines) for name, lines in features.items() if lines}
+        return Comments(tuple(top), by_feature, tuple(bottom)), rules
+
+
+def _contents(document: Document) -> tuple[list[Term], list[Leaf]]:
+    terms: list[Term] = []
+    leaves: list[Leaf] = []
+    for statement in document.statements:
+        terms += [statement.test] if statement.test else []
+        stack = [statement.body]
+        while stack:
+            body = stack.pop()
+            if isinstance(body, Leaf):
+                leaves.append(body)
+            else:
+                terms.append(body.test)
+                stack += [body.otherwise, body.then]
+    return terms, leaves
+
+
+def _failing(test: Test) -> Test:
+    """What an ELSE adds to its rules. Their order already excludes a compound test."""
+    return negate(test) if lone_clause(test) else ()
+
+
+def _bound(operator: str, number: float) -> Numbers:
+    below = Numbers.at_most(just_below(number) if operator in ("<", ">=") else number)
+    return below if operator[0] == "<" else ~below
+
+
+def _with_stand_ins(written: Condition, feature: Feature, or_missing: bool) -> Condition:
+    missing_as: Any = feature.missing_as
+    unseen_as: Any = feature.unseen_stand_in
+    missing = or_missing or written.passes(missing_as)
+    if isinstance(written, Numbers) or unseen_as is None:
+        return written.with_missing(missing)
+    others = missing if unseen_as is Unseen.AS_MISSING else written.passes(unseen_as)
+    declared = frozenset(feature.categories)
+    # A category that only a rule names follows the stand-in, except in tests that name it.
+    listed = written.listed if others == written.others else declared - written.listed
+    return Categories(listed, others, missing)
