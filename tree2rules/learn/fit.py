@@ -1,0 +1,145 @@
+"""The whole of learning: grow, stop early, prune, and estimate how well that does."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import DataError, OptionError
+from tree2rules.core.schema import Feature, Schema
+from tree2rules.core.tree import Ints
+from tree2rules.data.examples import Examples
+from tree2rules.learn.fitted import Fitted, leaves_of
+from tree2rules.learn.folds import folds
+from tree2rules.learn.grow import Grower, Level
+from tree2rules.learn.pruning import bottom_up, size
+from tree2rules.learn.pruning.apply import Evidence, prune
+from tree2rules.learn.pruning.cost_complexity import Curve
+from tree2rules.learn.settings import Growth, Pruning
+from tree2rules.learn.stand_ins import follow_stand_ins, with_stand_ins
+
+N_FOLDS = 5
+_ENOUGH_TO_CHOOSE = 30_000  # held-out rows; more would not change the choice of alpha
+_ENOUGH_TO_ESTIMATE = 1000
+_SMALLEST_TO_VALIDATE = 10  # rows; on fewer, cross-validation is noise
+
+
+@dataclass(frozen=True)
+class Recipe:
+    growth: Growth
+    pruning: Pruning
+    validation: Examples | None = None
+    stop_early: bool = False
+
+
+class Result(NamedTuple):
+    fitted: Fitted
+    grown: Fitted
+    curve: Curve | None
+
+
+class Estimate(NamedTuple):
+    """How the recipe did on rows held out of training: an accuracy, or an RMSE."""
+
+    score: float
+    standard_error: float
+    n_rows: int
+
+
+class Learner:
+    def __init__(self, examples: Examples, recipe: Recipe) -> None:
+        self._examples, self._recipe = examples, recipe
+        self._features: tuple[Feature, ...] = ()
+
+    def fit(
+        self, rows: Ints | None = None, observer: Callable[[Grower, Level], None] | None = None
+    ) -> Result:
+        examples, recipe = self._examples, self._recipe
+        rows = np.arange(examples.n_rows) if rows is None else rows
+        validation, pruning = recipe.validation, recipe.pruning
+        if validation is None and (recipe.stop_early or pruning.method == "reduced-error"):
+            if len(rows) < 3:
+                raise DataError("there are too few rows to hold some out for validation")
+            rows, held_out = next(folds(examples, rows, 3))
+            validation = examples.subset(held_out)
+        grown, preference = self._grow(rows, observer)
+        fitted = self._stopped(grown, validation)
+
+        def regrown() -> Iterator[tuple[Fitted, Examples]]:
+            if len(rows) >= _SMALLEST_TO_VALIDATE:
+                for kept, tested in folds(examples, rows, N_FOLDS, _ENOUGH_TO_CHOOSE):
+                    yield self._stopped(self._grow(kept)[0], validation), examples.subset(tested)
+
+        growth = recipe.growth
+        evidence = Evidence(
+            growth.criterion, preference, growth.is_multiway, (examples, rows), validation, regrown
+        )
+        fitted, curve = prune(fitted, pruning, evidence)
+        if pruning.method == "error-based":
+            fitted = replace(fitted, tree=follow_stand_ins(fitted.tree, self._features))
+        if growth.algorithm == "id3" and growth.min_leaf > 1:  # it had counted fractions as rows
+            reached = np.bincount(leaves_of(fitted.tree, examples.matrix), None, fitted.tree.size)
+            fitted = replace(fitted, rows=fitted.tree.summed_up(reached))
+            fitted = fitted.collapsed(size.with_small_leaves(fitted, growth.min_leaf))
+        return Result(fitted, grown, curve)
+
+    def _grow(
+        self, rows: Ints, observer: Callable[[Grower, Level], None] | None = None
+    ) -> tuple[Fitted, Ints]:
+        grower = Grower(self._examples, self._recipe.growth, rows, observer)
+        self._features = self._features or with_stand_ins(self._examples, grower.columns)
+        fitted = grower.grow()
+        tree = follow_stand_ins(fitted.tree, self._features)
+        return replace(fitted, tree=tree), grower.preference
+
+    def _stopped(self, fitted: Fitted, validation: Examples | None) -> Fitted:
+        """Stopping early gives the tree that cutting the full one back does."""
+        growth = self._recipe.growth
+        if self._recipe.stop_early and validation is not None:
+            is_leaf = bottom_up.without_validation_gain(fitted, validation)
+            is_leaf[0] &= growth.first_split is None
+            fitted = fitted.collapsed(is_leaf)
+        if growth.max_leaves is not None and fitted.n_leaves > growth.max_leaves:
+            gains = fitted.saved_by_split(fitted.impurity(growth.criterion))
+            nothing = np.ones(fitted.tree.size, np.bool_)
+            fitted = fitted.collapsed(size.best_first(fitted, gains, growth.max_leaves, nothing))
+        return fitted
+
+    def decider(self, fitted: Fitted) -> Decider:
+        examples, recipe = self._examples, self._recipe
+        first = recipe.growth.first_split
+        if first is not None and fitted.tree.feature[0] != first:
+            raise OptionError(
+                f"no first split on {self._features[first].name!r} is possible: it has one value, "
+                "the target has one class, or the other options forbid it"
+            )
+        # The grower's own sums are the counts, unless they are weighted or of other rows.
+        has_counts = (
+            examples.weights is None
+            and not fitted.is_quantity
+            and fitted.weight[0] == examples.n_rows
+            and not recipe.growth.is_multiway
+        )
+        schema = Schema(self._features, examples.schema.target)
+        return fitted.decider(schema, None if has_counts else examples)
+
+    def estimate(self) -> Estimate | None:
+        """Repeats all of training without the rows that it tests on, so no choice has seen them."""
+        examples, losses, tested = self._examples, [], []
+        if examples.n_rows < _SMALLEST_TO_VALIDATE:
+            return None
+        for kept, unseen in folds(
+            examples, np.arange(examples.n_rows), N_FOLDS, _ENOUGH_TO_ESTIMATE * 0.8, seed=1
+        ):
+            fitted = self.fit(kept).fitted
+            answers = fitted.outcome[leaves_of(fitted.tree, examples.matrix[unseen])]
+            truth = examples.targets[unseen]
+            losses.append((answers - truth) ** 2 if fitted.is_quantity else answers == truth)
+            tested.append(unseen)
+        loss = np.concatenate(losses).astype(np.float64)
+        mean, error = float(loss.mean()), float(loss.std() / np.sqrt(len(loss)))
+        if examples.schema.target.is_quantity:
+            mean, error = mean**0.5, error / (2 * mean**0.5 or 1)
+        return Estimate(mean, error, len(loss))

@@ -1,0 +1,148 @@
+"""Sending the rows of a level down the splits that were chosen for it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tree2rules.core.jit import kernel, signed, unsigned
+from tree2rules.core.tree import Flags, Floats, Ints
+from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT
+from tree2rules.learn.kernels.entries import MISSING, RANK_SHIFT, ROW_MASK, class_of, row_of
+
+SPREAD = (1 << 16) - 1  # in place of a branch: the row goes down all of them, in fractions
+MOST_CATEGORIES = SPREAD - 1
+
+# What is recorded of each node's split. LOW and HIGH are the rows on either side of a cut.
+COLUMN, N_BRANCHES, FIRST_CHILD, MISSING_BRANCH, N_SPREAD, LOW, HIGH = range(7)
+
+
+@kernel
+def assign_branches(
+    entries: Ints,
+    slots: Ints,
+    bounds: Ints,
+    n_codes: Ints,
+    multiway: bool,
+    found: Floats,
+    sides: NDArray[np.int8],
+    amounts: Floats,
+    splits: Ints,
+    routes: NDArray[np.int32],
+    branch_of: NDArray[np.uint16],
+    child_sums: Floats,
+    child_weights: Floats,
+    child_rows: Ints,
+) -> None:
+    """Give each row its branch and each child its sums. `routes` arrives filled with -1."""
+    route = 0
+    for node in range(len(bounds) - 1):
+        column, first_child = splits[COLUMN, node], splits[FIRST_CHILD, node]
+        if column < 0:
+            continue
+        rows = entries[slots[column]][bounds[node] : bounds[node + 1]]
+        cut, missing_branch, start = int(found[CUT, column, node]), -1, 0
+        if not n_codes[column]:
+            splits[LOW, node] = rows[cut - 1] & ROW_MASK
+            splits[HIGH, node] = rows[cut] & ROW_MASK
+        rank, branch, first_side = -1, 0, sides[column, bounds[node]] if n_codes[column] else 0
+        for position in range(len(rows)):
+            entry = rows[position]
+            if entry < MISSING and not n_codes[column]:
+                branch = position >= cut
+            elif entry >> RANK_SHIFT != rank:
+                rank, start = entry >> RANK_SHIFT, position
+                if multiway:
+                    branch = SPREAD if entry >= MISSING else rank
+                elif n_codes[column]:
+                    branch = sides[column, bounds[node] + position] != first_side
+                else:
+                    branch = int(found[MISSING_SIDE, column, node])
+                if entry < MISSING:
+                    routes[route + rank] = branch
+                elif not multiway:
+                    missing_branch = branch
+            branch_of[row_of(entry)] = branch
+            if branch != SPREAD:
+                child = unsigned(first_child + branch)
+                child_sums[child, class_of(entry)] += amounts[row_of(entry), AMOUNT]
+                child_weights[child] += amounts[row_of(entry), WEIGHT]
+                child_rows[child] += 1
+        splits[N_SPREAD, node] = len(rows) - start if branch == SPREAD else 0
+
+        heaviest = 0
+        for branch in range(splits[N_BRANCHES, node]):
+            if child_weights[first_child + branch] > child_weights[first_child + heaviest]:
+                heaviest = branch
+        splits[MISSING_BRANCH, node] = heaviest if missing_branch < 0 else missing_branch
+        for code in range(n_codes[column]):
+            if routes[route + code] < 0:
+                routes[route + code] = code if multiway and code < n_codes[column] - 1 else heaviest
+        route += n_codes[column]
+
+
+@kernel
+def partition(
+    columns: Ints,
+    entries: Ints,
+    slots: Ints,
+    spare: int,
+    cursors: Ints,
+    bounds: Ints,
+    splits: Ints,
+    goes_on: Flags,
+    starts: Ints,
+    branch_of: NDArray[np.uint16],
+    first_copy: Ints,
+) -> None:
+    """Move each node's entries to its children's `starts` (-1 for an empty child), in order.
+
+    A column is written to the spare slot, and the slot that it leaves becomes the spare one.
+    """
+    for column in columns:
+        source, target = entries[slots[column]], entries[slots[spare]]
+        for node in range(len(goes_on)):
+            if not goes_on[node]:
+                continue
+            rows = source[bounds[node] : bounds[node + 1]]
+            own = starts[splits[FIRST_CHILD, node] :][: splits[N_BRANCHES, node]]
+            if len(own) == 2 and not splits[N_SPREAD, node]:
+                left, right = own[0], own[1]
+                for position in range(len(rows)):
+                    branch = signed(branch_of[row_of(rows[position])])
+                    target[unsigned(left + ((right - left) & -branch))] = rows[position]
+                    left, right = left + 1 - branch, right + branch
+                continue
+            for branch in range(len(own)):
+                cursors[branch] = own[branch]
+            for position in range(len(rows)):
+                entry = rows[position]
+                branch = signed(branch_of[row_of(entry)])
+                if branch != SPREAD:
+                    target[unsigned(cursors[unsigned(branch)])] = entry
+                    cursors[unsigned(branch)] += 1
+                    continue
+                entry = entry & ~ROW_MASK | first_copy[row_of(entry)]
+                for branch in range(len(own)):
+                    if own[branch] >= 0:
+                        target[cursors[branch]] = entry
+                        cursors[branch] += 1
+                        entry += 1
+        slots[column], slots[spare] = slots[spare], slots[column]
+
+
+@kernel
+def centre(
+    rows: Ints,
+    bounds: Ints,
+    splits: Ints,
+    branch_of: NDArray[np.uint16],
+    means: Floats,
+    amounts: Floats,
+    squares: Floats,
+) -> None:
+    """Measure each quantity from its child's mean, so that deep nodes keep their precision."""
+    for node in range(len(bounds) - 1):
+        for position in range(bounds[node], bounds[node + 1] if splits[COLUMN, node] >= 0 else 0):
+            row = row_of(rows[position])
+            child = splits[FIRST_CHILD, node] + branch_of[row]
+            amounts[row, AMOUNT] -= means[child] * amounts[row, WEIGHT]
+            squares[child] += amounts[row, AMOUNT] ** 2 / amounts[row, WEIGHT]
