@@ -1,0 +1,1 @@
+"""The jinja2 templates that lay out every generated file."""

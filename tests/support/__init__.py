@@ -1,0 +1,1 @@
+"""What the tests share: tables, oracles, and ways to run generated code."""

@@ -1,0 +1,60 @@
+"""Decision trees as if-then rules that you can read, edit and ship as Python or SQL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tree2rules.core.errors import (
+    DataError,
+    Error,
+    ExportError,
+    FileError,
+    ModelError,
+    Notice,
+    OptionError,
+    RuleError,
+)
+
+if TYPE_CHECKING:
+    from tree2rules.data.source import File
+    from tree2rules.loading import from_json, load, parse
+    from tree2rules.model import Model
+    from tree2rules.training import train
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "data.source": ["File"],
+    "loading": ["from_json", "load", "parse"],
+    "model": ["Model"],
+    "training": ["train"],
+}
+
+__all__ = [
+    "DataError",
+    "Error",
+    "ExportError",
+    "File",
+    "FileError",
+    "Model",
+    "ModelError",
+    "Notice",
+    "OptionError",
+    "RuleError",
+    "from_json",
+    "load",
+    "parse",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

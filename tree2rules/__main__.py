@@ -1,0 +1,3 @@
+from tree2rules.cli.main import run
+
+run()

@@ -1,0 +1,80 @@
+"""Where a command's results, notices and progress go."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import typer
+
+from tree2rules.core.errors import OptionError
+from tree2rules.core.files import file_errors, replacing
+
+_CLOSED_PIPE = 141  # as if killed by SIGPIPE, like other tools in a pipeline
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def say(message: str) -> None:
+    print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr)
+
+
+class ProgressLine:
+    """One line that rewrites itself, on a terminal, once a run has taken a while."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + 1
+
+    def __call__(self, text: str) -> None:
+        if time.monotonic() > self._due and sys.stderr.isatty():
+            self._due = time.monotonic() + 0.1
+            print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+
+
+def check_not_input(output: Path | None, *inputs: Path | None) -> None:
+    for path in inputs:
+        if output and path and output.is_file() and path.is_file() and output.samefile(path):
+            raise OptionError(f"{output} is this command's own input. Choose another output file.")
+
+
+@contextmanager
+def destination(output: Path | None) -> Iterator[BinaryIO]:
+    try:
+        if output is not None and str(output) != "-":
+            with replacing(output) as file:
+                yield file
+            return
+        print(_CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
+        with file_errors("write", "standard output"):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise typer.Exit(_CLOSED_PIPE) from None
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    with destination(output) as file:
+        file.write(text.encode())
+
+
+def emit_report(report: Any, as_json: bool, output: Path | None = None) -> None:
+    if as_json or (output and output.suffix.lower() == ".json"):
+        emit(json.dumps(report.to_dict(), ensure_ascii=False, indent=1) + "\n", output)
+    else:
+        emit(f"{report}\n", output)
+
+
+def emit_model(model: Any, output: Path | None) -> None:
+    emit(model.export(model_format(output)), output)
+
+
+def model_format(output: Path | None) -> str:
+    from tree2rules.model import format_of
+
+    return format_of(output) if output and output.suffix else "text"
+
+
+def count_of(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"

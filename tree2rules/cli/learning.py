@@ -1,0 +1,169 @@
+"""The commands that make a model from data."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import tree2rules as t2r
+from tree2rules.cli import options as o
+from tree2rules.cli.console import (
+    ProgressLine,
+    check_not_input,
+    count_of,
+    emit_model,
+    model_format,
+    say,
+)
+from tree2rules.cli.options import option
+
+_METHODS = "cost-complexity, error-based, reduced-error, entropy-loss, size"
+Target = Annotated[str, option("The column to predict.", "--target", "-t", metavar="COLUMN")]
+Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, entropy-loss.")]
+Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
+MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
+MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
+ShowTable = Annotated[bool, option("Show size against error for cost-complexity.", "--curve")]
+Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
+Categorical = Annotated[
+    list[str] | None,
+    option("Read a column as categories; * for all. Repeatable.", metavar="COLUMN"),
+]
+ClassWeight = Annotated[
+    list[str] | None, option("balanced, or CLASS=WEIGHT. Repeatable.", metavar="WEIGHT")
+]
+
+
+def class_weights(texts: list[str] | None) -> Any:
+    if not texts or texts == ["balanced"]:
+        return "balanced" if texts else None
+    try:
+        return {label: float(text) for label, text in o.pairs(texts, "--class-weight").items()}
+    except ValueError:
+        raise t2r.OptionError("--class-weight takes balanced, or CLASS=NUMBER") from None
+
+
+def train(
+    data: o.DataPath,
+    target: Target,
+    output: o.OutputPath = None,
+    algorithm: Annotated[str | None, option("cart (default), c45 or id3.")] = None,
+    criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
+    task: Annotated[str | None, option("classification or regression.")] = None,
+    prune: Annotated[str | None, option(f"{_METHODS} or none.", metavar="METHOD")] = None,
+    alpha: Alpha = None,
+    confidence: Confidence = None,
+    validation: Annotated[Path | None, option("Rows to prune or stop on.", metavar="DATA")] = None,
+    stop_early: Annotated[
+        bool, option("Split only where validation accuracy rises.", "--stop-early")
+    ] = False,
+    max_depth: Annotated[int | None, option("At most this many tests on a path.")] = None,
+    max_leaves: MaxLeaves = None,
+    min_leaf: MinLeaf = None,
+    min_gain: Annotated[float | None, option("The least gain that is worth a split.")] = None,
+    first_split: Annotated[str | None, option("Split on this first.", metavar="COLUMN")] = None,
+    weights: o.Weights = None,
+    class_weight: ClassWeight = None,
+    ignore: Ignore = None,
+    categorical: Categorical = None,
+    explain: Annotated[bool, option("Show each node's candidate splits.", "--explain")] = False,
+    curve: ShowTable = False,
+    no_estimate: Annotated[bool, option("Skip the accuracy estimate.", "--no-estimate")] = False,
+    threads: Annotated[int | None, option("Default: one per core, up to 8.")] = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Grow and prune a tree, and print its rules."""
+    check_not_input(output, data, validation)
+    model_format(output)
+    model = t2r.train(
+        o.data_file(data, encoding, separator, decimal),
+        target,
+        **o.given(
+            algorithm=algorithm,
+            criterion=criterion,
+            task=task,
+            prune=prune,
+            alpha=alpha,
+            confidence=confidence,
+            validation=o.data_file(validation, encoding, separator, decimal),
+            stop_early=stop_early,
+            max_depth=max_depth,
+            max_leaves=max_leaves,
+            min_leaf=min_leaf,
+            min_gain=min_gain,
+            first_split=first_split,
+            weights=weights,
+            class_weight=class_weights(class_weight),
+            ignore=ignore,
+            categorical=categorical,
+            explain=explain,
+            threads=threads,
+        ),
+        estimate=not no_estimate,
+        progress=ProgressLine(),
+    )
+    notes = model.notes
+    assert notes is not None
+    for choice in notes.choices:
+        say(f"{choice}\n")
+    emit_model(model, output)
+    if task is None and not isinstance(next(iter(model.classes), 0), str | bool):
+        read_as, other = (
+            ("classes", "regression") if model.classes else ("a quantity", "classification")
+        )
+        say(f"Read {model.target!r} as {read_as}. To change that, add --task {other}.")
+    say(f"Learned from {count_of(notes.n_rows, 'row')} by {notes.method}.")
+    _summarise(model, curve)
+    if notes.estimate:
+        score, error, n_rows = notes.estimate
+        figure = f"Accuracy {score:.1%} ± {error:.1%}"
+        figure = figure if model.classes else f"RMSE {score:.4g} ± {error:.2g}"
+        say(f"{figure}, estimated on {n_rows:,} unseen rows by training again without them.")
+    elif not no_estimate:
+        say("There are too few rows to estimate the accuracy on unseen ones.")
+
+
+def _summarise(model: "t2r.Model", curve: bool) -> None:
+    notes = model.notes
+    assert notes is not None
+    pruned = f"pruned from {notes.unpruned_leaves:,} by {notes.pruning}"
+    pruned = "not pruned" if notes.pruning == "none" else pruned
+    say(f"{count_of(model.n_leaves, 'rule')}, depth {model.depth}, {pruned}.")
+    if curve:
+        say(str(notes.pruning_table or "Only cost-complexity without --alpha has a curve."))
+
+
+def prune(
+    model: o.ModelPath,
+    method: Annotated[str, option(f"{_METHODS}.", "--method")],
+    data: Annotated[
+        Path | None, option("Validation rows; for error-based, the training rows.", metavar="DATA")
+    ] = None,
+    output: o.OutputPath = None,
+    alpha: Alpha = None,
+    confidence: Confidence = None,
+    max_leaves: MaxLeaves = None,
+    min_leaf: MinLeaf = None,
+    criterion: Annotated[str, option("The impurity to price: gini (default), entropy.")] = "gini",
+    curve: ShowTable = False,
+    target: o.Target = None,
+    weights: o.Weights = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Cut an existing tree back."""
+    check_not_input(output, data)
+    pruned = t2r.load(model).prune(
+        method,
+        o.data_file(data, encoding, separator, decimal),
+        target=target,
+        weights=weights,
+        alpha=alpha,
+        confidence=confidence,
+        max_leaves=max_leaves,
+        min_leaf=min_leaf,
+        criterion=criterion,
+    )
+    emit_model(pruned, output)
+    _summarise(pruned, curve)

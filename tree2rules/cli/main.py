@@ -1,0 +1,78 @@
+"""The program's entry, and what becomes of errors, notices and interruptions."""
+
+import gc
+import io
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from tree2rules import __version__
+from tree2rules.cli import exporting, learning, scoring
+from tree2rules.cli.console import say
+from tree2rules.core.errors import Error, Notice
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (learning.train, learning.prune, exporting.export, scoring.predict):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tree2rules {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Decision trees as if-then rules that you can read, edit and ship as Python or SQL.
+
+    Exit status: 0 fine, 1 a check found something, 2 bad input.
+    """
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    said: set[str] = set()
+
+    def show_notice(message: Any, *_: Any, **__: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            say(f"note: {message}")
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", Notice)
+            warnings.showwarning = show_notice
+            app(arguments, "tree2rules")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except Error as error:
+        say(f"error: {error}")
+    except MemoryError:
+        say("error: there is not enough memory for this")
+    return 2
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Importing numba and polars makes many objects and no garbage. Sweeping them, as they are
+    # made and again at exit, would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)

@@ -1,0 +1,51 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from tree2rules.core.errors import OptionError
+
+
+def option(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules or .json file.")]
+DataPath = Annotated[
+    Path, Argument(metavar="DATA", help="A CSV, Parquet, .xlsx or JSON Lines file; - reads stdin.")
+]
+OutputPath = Annotated[
+    Path | None,
+    option("Write here, in the format that the ending names.", "--output", "-o", metavar="FILE"),
+]
+AsJson = Annotated[bool, option("Print the report as JSON.", "--json")]
+Target = Annotated[str | None, option("The column of true outcomes.", "--target", metavar="COLUMN")]
+Weights = Annotated[str | None, option("A column of row weights.", "--weights", metavar="COLUMN")]
+Encoding = Annotated[str | None, option("The data's encoding, such as gbk. Default: UTF-8.")]
+Separator = Annotated[str | None, option("The data's separator, if it is not found rightly.")]
+Decimal = Annotated[str | None, option("The data's decimal mark: . or ,")]
+Outputs = Annotated[
+    str | None, option("Any of prediction,probability,rule. Default: prediction.", metavar="LIST")
+]
+Prefix = Annotated[str | None, option("Put this before the name of each added column.")]
+
+
+def data_file(path: Path | None, encoding: str | None, separator: str | None, decimal: Any) -> Any:
+    from tree2rules.data.source import File
+
+    separator = "\t" if separator in ("\\t", "tab") else separator
+    return path and File(str(path), encoding, separator, decimal)
+
+
+def pairs(texts: list[str] | None, name: str) -> dict[str, str]:
+    for text in texts or []:
+        if "=" not in text:
+            raise OptionError(f"{name} takes NAME=VALUE, not {text!r}")
+    return dict(text.rsplit("=", 1) for text in texts or [])
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the API's defaults hold for the others."""
+    return {name: v for name, v in options.items() if v is not None and v is not False and v != {}}

@@ -1,0 +1,24 @@
+"""The commands that run a model on data."""
+
+import tree2rules as t2r
+from tree2rules.cli import options as o
+from tree2rules.cli.console import check_not_input, destination
+
+
+def predict(
+    model: o.ModelPath,
+    data: o.DataPath,
+    output: o.OutputPath = None,
+    outputs: o.Outputs = None,
+    prefix: o.Prefix = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Copy a table, adding the model's prediction to each row."""
+    from tree2rules.scoring import score_file
+
+    check_not_input(output, model, data)
+    file = o.data_file(data, encoding, separator, decimal)
+    with destination(output) as sink:
+        score_file(t2r.load(model), file, sink, output, outputs or "prediction", prefix or "")

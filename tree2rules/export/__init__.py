@@ -1,0 +1,1 @@
+"""Models as text, code and queries: lower, spell for the target, lay out."""

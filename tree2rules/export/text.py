@@ -1,0 +1,115 @@
+"""A rule set as the text of a .rules file."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import ExportError, check_choice
+from tree2rules.core.rule import ELSE, Clause, Rule, RuleSet, all_of
+from tree2rules.core.schema import Feature, Schema, Unseen
+from tree2rules.export.render import render
+from tree2rules.rules.notation import Notation
+from tree2rules.rules.words import quote, spell, spell_rule_name
+
+LAYOUTS = ("flat", "nested")
+_DEEPEST_INDENT = 40
+
+
+class _Line(NamedTuple):
+    depth: int
+    text: str
+
+
+def to_text(rule_set: RuleSet, decider: Decider, layout: str = "flat") -> str:
+    check_choice("layout", layout, LAYOUTS)
+    schema, comments = rule_set.schema, rule_set.comments
+    notation = Notation(schema)
+    flat, nested = rule_set.rules, []
+    if layout == "nested" and len(flat) > 1:
+        flat = flat[: decider.overrides[-1][0] + 1] if decider.overrides else ()
+        nested = list(_nested(rule_set, decider, len(flat), notation))
+        flat = flat if nested else rule_set.rules
+    return render(
+        "rules.j2",
+        comments=comments,
+        target=spell(schema.target.name),
+        classes=[spell(label) for label in schema.target.classes],
+        features=[(comments.features.get(f.name, ()), declaration(f)) for f in schema.features],
+        fingerprint=rule_set.fingerprint,
+        rules=[
+            (
+                rule.comments,
+                None if rule.name == ELSE else spell_rule_name(rule.name),
+                notation.terms(rule.conditions),
+                conclusion(schema, rule),
+            )
+            for rule in flat
+        ],
+        nested=nested,
+    )
+
+
+def declaration(feature: Feature) -> str:
+    kind = "number"
+    if not feature.is_number:
+        kind = f"category {{{', '.join(map(spell, feature.categories))}}}"
+    parts = [f"{spell(feature.name)}: {kind}"]
+    if feature.missing_as is not None:
+        parts.append(f"missing as {spell(feature.missing_as)}")
+    if (unseen := feature.unseen_as) is not None:
+        parts.append(f"unseen as {'missing' if isinstance(unseen, Unseen) else spell(unseen)}")
+    return ", ".join(parts)
+
+
+def conclusion(schema: Schema, rule: Rule) -> str:
+    text = spell(rule.outcome)
+    if rule.counts is not None:
+        text += f"  {counts_text(schema, rule, rule.counts)}"
+    if rule.weights is not None:
+        text += f" weighted {counts_text(schema, rule, rule.weights)}"
+    return text
+
+
+def counts_text(schema: Schema, rule: Rule, numbers: Any) -> str:
+    numbers = numbers or {"rows" if schema.target.is_quantity else rule.outcome: 0}
+    return "[" + ", ".join(f"{spell(label)} {spell(n)}" for label, n in numbers.items()) + "]"
+
+
+def _nested(
+    rule_set: RuleSet, decider: Decider, n_flat: int, notation: Notation
+) -> Iterator[_Line]:
+    """The tree as IF and ELSE, if its leaves are exactly the rules that follow the overrides."""
+    tree, schema = decider.tree, rule_set.schema
+    leaves = [(node, region) for node, region in tree.walk() if tree.is_leaf[node]]
+    if len(leaves) == 1:
+        return
+    rules = [rule_set.rules[decider.rule_at.item(node)] for node, _ in leaves]
+    if (
+        len({rule.name for rule in rules}) != len(rules)
+        or len(rules) != len(rule_set.rules) - n_flat
+    ):
+        raise ExportError("these rules are not the leaves of one tree: use the flat layout")
+    stack: list[tuple[int, int, str] | _Line] = [(0, 0, "")]
+    while stack:
+        if isinstance(item := stack.pop(), _Line):
+            yield item
+            continue
+        node, depth, word = item
+        if tree.is_leaf[node]:
+            rule = rule_set.rules[decider.rule_at.item(node)]
+            yield from (_Line(depth, f"#{comment}") for comment in rule.comments)
+            name = quote("otherwise") if rule.name == ELSE else spell_rule_name(rule.name)
+            yield _Line(depth, f"{word} RULE {name}: {conclusion(schema, rule)}")
+            continue
+        name = schema.features[tree.feature.item(node)].name
+        *sides, (last, _) = zip(tree.children(node), tree.branch_conditions(node), strict=True)
+        inner = min(depth + 1, _DEEPEST_INDENT)
+        items: list[tuple[int, int, str] | _Line] = []
+        for child, condition in sides:
+            test = notation.line(all_of([Clause(name, condition)]))
+            word = "ELSE " if items or word == "ELSE" else ""
+            if tree.is_leaf[child]:
+                items += [_Line(depth, f"{word}IF {test}"), (child, inner, "THEN")]
+            else:
+                items += [_Line(depth, f"{word}IF {test} THEN"), (child, inner, "")]
+        stack += [(last, depth, "ELSE"), *reversed(items)]

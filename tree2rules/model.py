@@ -1,0 +1,209 @@
+"""The public model. Each method hands its work to the package that does it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tree2rules.core.condition import Value
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import ModelError, OptionError, suggestion
+from tree2rules.core.files import PathLike, write_text
+from tree2rules.core.outputs import Output, as_array, output_columns, output_kinds
+from tree2rules.core.rule import Rule, RuleSet
+from tree2rules.core.schema import Feature
+from tree2rules.core.tree import Floats, Ints
+from tree2rules.data.encode import Encoder
+from tree2rules.data.source import Data
+from tree2rules.rules.extract import extract_rules
+
+if TYPE_CHECKING:
+    from tree2rules.core.evaluator import Evaluator
+    from tree2rules.learn.notes import Notes
+
+FORMAT_OF_ENDING = {
+    ".rules": "text",
+    ".txt": "text",
+    ".json": "json",
+    ".py": "python",
+    ".sql": "sql",
+}
+
+
+def format_of(path: PathLike) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in FORMAT_OF_ENDING:
+        advice = suggestion(ending, FORMAT_OF_ENDING)
+        raise OptionError(f"cannot tell a format from the ending of {path}. {advice}")
+    return FORMAT_OF_ENDING[ending]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A decision tree or an ordered list of rules. Make one with `train`, `load` or `parse`."""
+
+    decider: Decider
+    written: RuleSet | None = None  # the rules, if the model was made from them
+    notes: "Notes | None" = None  # what training or pruning found on the way
+
+    @cached_property
+    def rule_set(self) -> RuleSet:
+        return self.written or extract_rules(self.decider)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.rule_set.rules
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.decider.schema.features
+
+    @property
+    def target(self) -> str:
+        return self.decider.schema.target.name
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """In the order of `predict_proba`'s columns. Empty if the target is a quantity."""
+        return self.decider.schema.target.classes
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.decider.overrides) + int(self.decider.tree.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        return len(self.decider.overrides) + self.decider.tree.depth
+
+    @property
+    def stale(self) -> bool:
+        """Whether the rules were edited after their counts were taken."""
+        return self.written is not None and self.written.stale
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target!r}: {len(self.decider.answers.outcome):,} rules>"
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.features, self.decider.used_features)
+
+    @cached_property
+    def evaluator(self) -> "Evaluator":
+        from tree2rules.core.evaluator import Evaluator
+
+        return Evaluator(self.decider.tree, self.decider.rule_at, self.decider.overrides)
+
+    @cached_property
+    def _outcomes(self) -> NDArray[Any]:
+        outcome = self.decider.answers.outcome
+        return as_array(self.classes)[outcome] if self.classes else outcome
+
+    def match(self, data: Data) -> Ints:
+        """For each row, the position in `rules` of the rule that decides it."""
+        return self.evaluator(self.encoder(data))
+
+    def predict(self, data: Data) -> NDArray[Any]:
+        return self._outcomes.take(self.evaluator(self.encoder(data)))
+
+    def predict_proba(self, data: Data) -> Floats:
+        """A row for each row of data, and a column for each of `classes`."""
+        self._require_probabilities()
+        return self.decider.answers.probabilities.take(self.match(data), axis=0)
+
+    def predict_rule(self, data: Data) -> NDArray[Any]:
+        """The name of the rule that decides each row."""
+        return np.array(self.decider.answers.names, object)[self.match(data)]
+
+    def require_counts(self) -> None:
+        if self.stale:
+            raise ModelError(
+                "the rules were edited after they were counted, so their counts no longer hold. "
+                "Refresh them with: tree2rules recount MODEL DATA"
+            )
+
+    def _require_probabilities(self) -> None:
+        if not self.classes:
+            raise ModelError("this model predicts a quantity, so it has no probabilities")
+        self.require_counts()
+
+    def outputs(self, outputs: str | Sequence[str], prefix: str = "") -> list[Output]:
+        """The columns that `outputs` names, each with a value for every rule."""
+        if "probability" in (kinds := output_kinds(outputs)):
+            self._require_probabilities()
+        return output_columns(self.decider, kinds, prefix)
+
+    def to_text(self, layout: str = "flat") -> str:
+        from tree2rules.export.text import to_text
+
+        return to_text(self.rule_set, self.decider, layout)
+
+    def to_json(self) -> str:
+        from tree2rules.formats.json_model import dumps
+
+        return dumps(self.decider, self.written)
+
+    def to_python(self) -> str:
+        from tree2rules.export.python import to_python
+
+        return to_python(self.decider, not self.stale)
+
+    def to_sql(
+        self,
+        dialect: str = "sqlite",
+        *,
+        table: str | None = None,
+        form: str | None = None,
+        view: str | None = None,
+        outputs: str | Sequence[str] = "prediction",
+        prefix: str = "",
+        columns: Mapping[str, str] | None = None,
+        name_case: str = "keep",
+        layout: str = "nested",
+    ) -> str:
+        """A bare CASE expression or, with `table`, a statement. See docs/sql.md."""
+        from tree2rules.export.sql import Query, to_sql
+
+        query = Query(dialect, table, form, view, layout, columns or {}, name_case)
+        flat = self.rule_set if layout == "flat" else None
+        return to_sql(self.decider, self.outputs(outputs, prefix), query, flat)
+
+    def export(self, to: str, **options: Any) -> str:
+        """The same as the method `to_<to>`."""
+        if to not in FORMAT_OF_ENDING.values():
+            advice = suggestion(to, dict.fromkeys(FORMAT_OF_ENDING.values()))
+            raise OptionError(f"unknown format {to!r}. {advice}")
+        return str(getattr(self, f"to_{to}")(**options))
+
+    def save(self, path: PathLike, **options: Any) -> None:
+        """Write the format that the file's ending names."""
+        write_text(path, self.export(format_of(path), **options))
+
+    def prune(
+        self,
+        method: str,
+        data: Data = None,
+        *,
+        target: Any = None,
+        weights: Any = None,
+        alpha: float | None = None,
+        confidence: float | None = None,
+        max_leaves: int | None = None,
+        min_leaf: int | None = None,
+        criterion: str = "gini",
+    ) -> "Model":
+        """A smaller tree. See docs/algorithms.md for the methods and what each does with `data`."""
+        from tree2rules.learn.pruning.existing import prune_existing
+        from tree2rules.learn.settings import Pruning
+
+        self.require_counts()
+        pruning = Pruning(method, alpha, confidence, max_leaves, min_leaf)
+        return Model(
+            *prune_existing(self.decider, self.written, pruning, criterion, data, target, weights)
+        )
