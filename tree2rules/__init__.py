@@ -16,6 +16,15 @@ from tree2rules.core.errors import (
 
 if TYPE_CHECKING:
     from tree2rules.data.source import File
+    from tree2rules.learn.gains import gains
+    from tree2rules.learn.measures import (
+        conditional_entropy,
+        entropy,
+        gain_ratio,
+        gini,
+        gini_index,
+        information_gain,
+    )
     from tree2rules.loading import from_json, load, parse
     from tree2rules.model import Model
     from tree2rules.training import train
@@ -25,6 +34,15 @@ __version__ = "0.1.0"
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "data.source": ["File"],
+    "learn.gains": ["gains"],
+    "learn.measures": [
+        "conditional_entropy",
+        "entropy",
+        "gain_ratio",
+        "gini",
+        "gini_index",
+        "information_gain",
+    ],
     "loading": ["from_json", "load", "parse"],
     "model": ["Model"],
     "training": ["train"],
@@ -41,7 +59,14 @@ __all__ = [
     "Notice",
     "OptionError",
     "RuleError",
+    "conditional_entropy",
+    "entropy",
     "from_json",
+    "gain_ratio",
+    "gains",
+    "gini",
+    "gini_index",
+    "information_gain",
     "load",
     "parse",
     "train",

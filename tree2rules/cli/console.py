@@ -59,11 +59,11 @@ def emit(text: str, output: Path | None = None) -> None:
         file.write(text.encode())
 
 
-def emit_report(report: Any, as_json: bool, output: Path | None = None) -> None:
+def emit_report(report: Any, as_json: bool, output: Path | None, extra: str = "") -> None:
     if as_json or (output and output.suffix.lower() == ".json"):
         emit(json.dumps(report.to_dict(), ensure_ascii=False, indent=1) + "\n", output)
     else:
-        emit(f"{report}\n", output)
+        emit(f"{report}\n{extra}", output)
 
 
 def emit_model(model: Any, output: Path | None) -> None:

@@ -10,6 +10,7 @@ from tree2rules.cli.console import (
     check_not_input,
     count_of,
     emit_model,
+    emit_report,
     model_format,
     say,
 )
@@ -131,6 +132,28 @@ def _summarise(model: "t2r.Model", curve: bool) -> None:
     say(f"{count_of(model.n_leaves, 'rule')}, depth {model.depth}, {pruned}.")
     if curve:
         say(str(notes.pruning_table or "Only cost-complexity without --alpha has a curve."))
+
+
+def gains(
+    data: o.DataPath,
+    target: Target,
+    unit: Annotated[str, option("bits (default) or nats.")] = "bits",
+    by_value: Annotated[bool, option("Add each category against the rest.", "--by-value")] = False,
+    weights: o.Weights = None,
+    ignore: Ignore = None,
+    categorical: Categorical = None,
+    output: o.OutputPath = None,
+    as_json: o.AsJson = False,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Entropy, gain, gain ratio and Gini for each column."""
+    check_not_input(output, data)
+    file = o.data_file(data, encoding, separator, decimal)
+    options = o.given(weights=weights, ignore=ignore, categorical=categorical)
+    report = t2r.gains(file, target, unit=unit, **options)
+    emit_report(report, as_json, output, f"\n{report.values}\n" if by_value else "")
 
 
 def prune(

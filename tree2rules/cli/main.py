@@ -12,6 +12,7 @@ import typer
 from tree2rules import __version__
 from tree2rules.cli import exporting, learning, scoring
 from tree2rules.cli.console import say
+from tree2rules.core import startup
 from tree2rules.core.errors import Error, Notice
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (learning.train, learning.prune, exporting.export, scoring.predict):
+for command in (learning.train, learning.gains, learning.prune, exporting.export, scoring.predict):
     app.command()(command)
 
 
@@ -52,6 +53,7 @@ def main(arguments: list[str] | None = None) -> int:
             said.add(str(message))
             say(f"note: {message}")
 
+    startup.listeners[:] = [show_notice]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", Notice)

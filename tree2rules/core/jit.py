@@ -5,6 +5,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
+
+from tree2rules.core import startup
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,6 +18,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 # An index that cannot be negative spares the check for Python's wrap-around.
 unsigned = np.uint64
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        startup.announce_compiling()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: F) -> F:

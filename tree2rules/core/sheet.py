@@ -32,13 +32,7 @@ class Sheet:
 
     def to_dict(self) -> Any:
         """The rows as plain data that JSON can hold."""
-        return [
-            {
-                k: None if isinstance(v, float) and not math.isfinite(v) else v
-                for k, v in row.items()
-            }
-            for row in self
-        ]
+        return plain_data(list(self))
 
     def to_frame(self) -> Any:
         """A polars data frame. Its `to_pandas()` gives a pandas one."""
@@ -79,3 +73,43 @@ class Sheet:
         body = "".join(row(cells, "td") for cells in self.cells())
         caption = f"<caption>{html.escape(self.title)}</caption>"
         return f"<table>{caption}{row(self.columns, 'th')}{body}</table>"
+
+
+class Report:
+    """Base of the dataclasses that commands return. A report shows itself as its `parts`."""
+
+    def parts(self) -> list[Sheet | str]:
+        raise NotImplementedError
+
+    def to_frame(self) -> Any:
+        """Its main table, as a polars data frame."""
+        return next(part for part in self.parts() if isinstance(part, Sheet)).to_frame()
+
+    def to_dict(self) -> Any:
+        return plain_data(vars(self))
+
+    def __str__(self) -> str:
+        return "\n\n".join(str(part) for part in self.parts() if part)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            part._repr_html_() if isinstance(part, Sheet) else f"<pre>{html.escape(part)}</pre>"
+            for part in self.parts()
+            if part
+        )
+
+
+def plain_data(value: Any) -> Any:
+    """Lists, dicts and scalars that JSON can hold."""
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: plain_data(own) for key, own in value.items() if not str(key).startswith("_")}
+    if isinstance(value, list | tuple):
+        return [plain_data(own) for own in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

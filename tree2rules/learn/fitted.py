@@ -11,6 +11,7 @@ from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.schema import Schema
 from tree2rules.core.tree import Flags, Floats, Ints, Tree
 from tree2rules.data.examples import Examples
+from tree2rules.learn.measures import entropy_of, gini_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +46,7 @@ class Fitted:
             for level in tree.levels[:0:-1]:
                 np.add.at(own, tree.parent[level], own[level].copy())
             return own  # type: ignore[return-value]
-        shares = self.sums / np.where(weight > 0, weight, 1)[:, None]
-        if criterion == "entropy":
-            return -(self.sums * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)  # type: ignore[no-any-return]
-        return (self.sums * (1 - shares)).sum(axis=1)  # type: ignore[no-any-return]
+        return weight * (entropy_of if criterion == "entropy" else gini_of)(self.sums)  # type: ignore[no-any-return]
 
     def saved_by_split(self, cost: Floats) -> Floats:
         """How much less its children cost than each node does."""
