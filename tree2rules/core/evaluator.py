@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.condition import Condition, Numbers
-from tree2rules.core.jit import kernel, unsigned
+from tree2rules.core.jit import kernel, prefetch, signed, unsigned
 from tree2rules.core.rule import AnyOf, Test
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats, Ints, Tree, route_table
 
 LANES = 64  # rows that step together, so that one's memory wait overlaps another's work
+_STEPS_BETWEEN_CHECKS = 4  # for rows that have arrived
 
 # A step sends a value on to step `next + branch`. A finished row's step leads back to itself.
 STEP = np.dtype(
@@ -53,9 +54,9 @@ class Evaluator:
             self._results = np.concatenate([result_at, front.results])
 
     def __call__(self, matrix: Floats) -> Ints:
-        reached = np.empty(len(matrix), np.int64)
+        reached = np.empty(len(matrix) + 2 * LANES, np.int64)
         _run(*flattened(matrix), self._steps, self._routes, self._start, self._results, reached)
-        return reached
+        return reached[: len(matrix)]
 
 
 def flattened(matrix: Floats) -> tuple[Floats, int, int]:
@@ -149,24 +150,32 @@ def _run(
     results: Ints,
     reached: Ints,
 ) -> None:
-    for first in range(0, len(reached), LANES):
-        lanes = reached[first : first + LANES]
-        for lane in range(len(lanes)):
-            lanes[lane] = start
-        moved = 1
-        while moved:
-            moved = 0
-            for lane in range(len(lanes)):
-                step = steps[unsigned(lanes[lane])]
-                cell = (first + lane) * row_stride + step["feature"] * column_stride
-                value = cells[unsigned(cell)]
-                branch = np.int64(value > step["threshold"])
-                if value != value:
-                    branch = np.int64(step["missing_branch"])
-                elif step["routes"] >= 0:
-                    branch = np.int64(routes[unsigned(step["routes"] + np.int64(value))])
-                following = step["next"] + branch
-                moved |= following ^ lanes[lane]
-                lanes[lane] = following
-        for lane in range(len(lanes)):
-            lanes[lane] = results[unsigned(lanes[lane])]
+    """`reached` ends in spare places, for the rows still on their way and the step of each."""
+    n_rows = len(reached) - 2 * LANES
+    rows, places = reached[n_rows : n_rows + LANES], reached[n_rows + LANES :]
+    for first in range(0, n_rows, LANES):
+        n_moving = min(LANES, n_rows - first)
+        for lane in range(n_moving):
+            rows[lane], places[lane] = first + lane, start
+        ahead, last_ahead = (first + LANES) * row_stride, (first + 2 * LANES) * row_stride
+        while n_moving:
+            for _ in range(_STEPS_BETWEEN_CHECKS):
+                for lane in range(n_moving):
+                    prefetch(cells, min(ahead, last_ahead))
+                    ahead += 8
+                    step = steps[unsigned(places[lane])]
+                    cell = rows[lane] * row_stride + step["feature"] * column_stride
+                    value = cells[unsigned(cell)]
+                    branch = signed(value > step["threshold"])
+                    if value != value:
+                        branch = signed(step["missing_branch"])
+                    elif step["routes"] >= 0:
+                        branch = signed(routes[unsigned(step["routes"] + signed(value))])
+                    places[lane] = step["next"] + branch
+            kept = 0
+            for lane in range(n_moving):
+                row, place = rows[lane], places[lane]
+                reached[unsigned(row)] = results[unsigned(place)]
+                rows[unsigned(kept)], places[unsigned(kept)] = row, place
+                kept += steps[unsigned(place)]["next"] != place
+            n_moving = kept

@@ -5,7 +5,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import event
+from numba.extending import intrinsic
 
 from tree2rules.core import startup
 
@@ -42,3 +44,19 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """A function that only kernels call."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, flag = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, soon, as data
+        return context.get_dummy_value()
+
+    return numba.void(array, index), emit
+
+
+# Asks the processor to fetch a cell ahead of its use. An index out of range does no harm.
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)

@@ -65,6 +65,10 @@ class Grower:
             amounts[:] = examples.weights[rows, None]
         if growth.is_multiway:  # they read a weight as a number of rows
             amounts /= min(amounts[:, 0].mean(), 1.0)
+        # The scan multiplies three weights. A power of two keeps that in range, and is exact.
+        is_scaled = examples.weights is not None and not growth.is_multiway
+        self._weight_unit = 2.0 ** np.frexp(amounts.max())[1] if is_scaled else 1.0
+        amounts /= self._weight_unit
         self.rows = Rows(rows, amounts, np.zeros(len(rows), np.uint16), np.empty(0, int), len(rows))
         self.in_average = choice.columns_in_average(columns.n_codes, len(rows))
         self._method = Method(
@@ -226,8 +230,8 @@ class Grower:
         routes = np.full(self._route_lengths[splits[COLUMN]].sum(), -1, np.int32)
         kernels.assign_branches(
             columns.entries, columns.slots, level.bounds, columns.n_codes, self._method.multiway,
-            level.found, self.sides, rows.amounts, splits, routes, rows.branch,
-            nodes.sums, nodes.weights, nodes.rows,
+            self._method.weighted, level.weights, level.found, self.sides, rows.amounts, splits,
+            routes, rows.branch, nodes.sums, nodes.weights, nodes.rows, self._scratch[0].sums[0],
         )  # fmt: skip
         if self._method.multiway and splits[N_SPREAD].any():
             spread(columns, rows, level.bounds, splits, nodes)
@@ -266,8 +270,8 @@ class Grower:
         if self._is_quantity:
             weights = np.concatenate([nodes.weights for nodes in self._nodes])
             means = tree.passed_down(np.concatenate(self._shifts), np.add) * self._scale
-            return Fitted(tree, weights[:, None], rows, means)
-        sums = np.concatenate([nodes.sums for nodes in self._nodes])
+            return Fitted(tree, weights[:, None] * self._weight_unit, rows, means)
+        sums = np.concatenate([nodes.sums for nodes in self._nodes]) * self._weight_unit
         return Fitted(tree, sums, rows, majorities(tree, sums, self.preference))
 
     @property

@@ -14,24 +14,11 @@ from tree2rules.learn.kernels.criteria import (
     purity_of,
     tally,
 )
-from tree2rules.learn.kernels.entries import MISSING, RANK_SHIFT, shell_sort, sort_key
+from tree2rules.learn.kernels.entries import MISSING, RANK_SHIFT, end_of_run, shell_sort, sort_key
 
 _MOST_FOR_ALL_SUBSETS = 10
 _MOST_ORDERINGS = 8
 _RUN_MASK = (1 << 20) - 1
-
-
-@helper
-def _end_of_run(rows: Ints, start: int) -> int:
-    """Where the entries of the next category begin."""
-    rank, low, high = rows[start] >> RANK_SHIFT, start + 1, len(rows)
-    while low < high:
-        middle = (low + high) >> 1
-        if rows[middle] >> RANK_SHIFT == rank:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @helper
@@ -120,16 +107,18 @@ def search_categories(
     for column in columns:
         for node in range(len(weights)):
             rows = entries[slots[column]][bounds[node] : bounds[node + 1]]
+            found[GAIN, column, node] = NO_SPLIT
+            if not (rows[0] ^ rows[-1]) >> RANK_SHIFT:
+                continue
             weight = weights[node]
             weighted = method.weighted or weight != len(rows)
             n_runs, start = 0, 0
             starts[0] = 0
             while start < len(rows) and not (method.multiway and rows[start] >= MISSING):
-                end = _end_of_run(rows, start)
+                end = end_of_run(rows, start)
                 run_weights[n_runs] = tally(rows[start:end], amounts, weighted, run_sums[n_runs])[0]
                 n_runs, start = n_runs + 1, end
                 starts[n_runs] = end
-            found[GAIN, column, node] = NO_SPLIT
             if n_runs < 2:
                 continue
             if method.multiway:

@@ -43,11 +43,26 @@ def purity(terms: float, weight: float, entropy: bool, weighted: bool, n_log_n: 
 
 
 @helper
-def purity_of(sums: Floats, weight: float, entropy: bool, weighted: bool, n_log_n: Floats) -> float:
+def rise(total: float, amount: float, entropy: bool, weighted: bool, n_log_n: Floats) -> float:
+    """What adding to a class's sum adds to its term."""
+    if not entropy:
+        return amount * (total + total + amount)
+    return term(total + amount, entropy, weighted, n_log_n) - term(
+        total, entropy, weighted, n_log_n
+    )
+
+
+@helper
+def terms_of(sums: Floats, entropy: bool, weighted: bool, n_log_n: Floats) -> float:
     terms = 0.0
     for label in range(len(sums)):
         terms += term(sums[label], entropy, weighted, n_log_n)
-    return purity(terms, weight, entropy, weighted, n_log_n)
+    return terms
+
+
+@helper
+def purity_of(sums: Floats, weight: float, entropy: bool, weighted: bool, n_log_n: Floats) -> float:
+    return purity(terms_of(sums, entropy, weighted, n_log_n), weight, entropy, weighted, n_log_n)
 
 
 @helper
@@ -62,13 +77,20 @@ def tally(entries: Ints, amounts: Floats, weighted: bool, sums: Floats) -> tuple
     n_classes = len(sums)
     for label in range(n_classes):
         sums[label] = 0.0
-    if weighted:
-        weight = squares = 0.0
+    if weighted or len(entries) < 8:
+        weight = squares = first = second = 0.0
         for position in range(len(entries)):
-            row = row_of(entries[position])
-            sums[class_of(entries[position])] += amounts[row, AMOUNT]
-            weight += amounts[row, WEIGHT]
-            squares += amounts[row, AMOUNT] ** 2 / amounts[row, WEIGHT]
+            row, label = row_of(entries[position]), class_of(entries[position])
+            own, amount = (amounts[row, WEIGHT], amounts[row, AMOUNT]) if weighted else (1.0, 1.0)
+            weight += own
+            squares += amount * amount / own
+            if n_classes > 2:
+                sums[label] += amount
+            else:  # adding in registers spares each row a wait for the last one's store
+                first += amount * (1 - signed(label))
+                second += amount * signed(label)
+        sums[0] += first
+        sums[n_classes - 1] += second
         return weight, squares
     # Eight classes are counted at once, a byte each, in a loop that compiles to vector code.
     for start in range(0, len(entries), 255):

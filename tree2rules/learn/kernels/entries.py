@@ -32,6 +32,25 @@ def row_of(entry: int) -> Any:
 
 
 @helper
+def end_of_run(rows: Ints, start: int) -> int:
+    """Where the entries of the next category begin."""
+    rank, low, high = rows[start] >> RANK_SHIFT, start + 1, len(rows)
+    while low < high:
+        middle = (low + high) >> 1
+        is_same = rows[unsigned(middle)] >> RANK_SHIFT == rank
+        low, high = (middle + 1 if is_same else low), (high if is_same else middle)
+    return low
+
+
+@helper
+def end_of_known(rows: Ints) -> int:
+    end = len(rows)
+    while end and rows[end - 1] >= MISSING:
+        end -= 1
+    return end
+
+
+@helper
 def sort_key(value: float) -> Any:
     """An integer that sorts as the float does, with NaN last."""
     bits = np.float64(value + 0.0).view(np.int64)

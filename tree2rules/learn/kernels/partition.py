@@ -5,8 +5,15 @@ from numpy.typing import NDArray
 
 from tree2rules.core.jit import kernel, signed, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
-from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT
-from tree2rules.learn.kernels.entries import MISSING, RANK_SHIFT, ROW_MASK, class_of, row_of
+from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT, tally
+from tree2rules.learn.kernels.entries import (
+    MISSING,
+    RANK_SHIFT,
+    ROW_MASK,
+    end_of_known,
+    end_of_run,
+    row_of,
+)
 
 SPREAD = (1 << 16) - 1  # in place of a branch: the row goes down all of them, in fractions
 MOST_CATEGORIES = SPREAD - 1
@@ -22,6 +29,8 @@ def assign_branches(
     bounds: Ints,
     n_codes: Ints,
     multiway: bool,
+    weighted: bool,
+    weights: Floats,
     found: Floats,
     sides: NDArray[np.int8],
     amounts: Floats,
@@ -31,6 +40,7 @@ def assign_branches(
     child_sums: Floats,
     child_weights: Floats,
     child_rows: Ints,
+    scratch: Floats,
 ) -> None:
     """Give each row its branch and each child its sums. `routes` arrives filled with -1."""
     route = 0
@@ -43,30 +53,31 @@ def assign_branches(
         if not n_codes[column]:
             splits[LOW, node] = rows[cut - 1] & ROW_MASK
             splits[HIGH, node] = rows[cut] & ROW_MASK
-        rank, branch, first_side = -1, 0, sides[column, bounds[node]] if n_codes[column] else 0
-        for position in range(len(rows)):
-            entry = rows[position]
-            if entry < MISSING and not n_codes[column]:
-                branch = position >= cut
-            elif entry >> RANK_SHIFT != rank:
-                rank, start = entry >> RANK_SHIFT, position
-                if multiway:
-                    branch = SPREAD if entry >= MISSING else rank
-                elif n_codes[column]:
-                    branch = sides[column, bounds[node] + position] != first_side
-                else:
-                    branch = int(found[MISSING_SIDE, column, node])
-                if entry < MISSING:
-                    routes[route + rank] = branch
-                elif not multiway:
-                    missing_branch = branch
-            branch_of[row_of(entry)] = branch
+        first_side = sides[column, bounds[node]] if n_codes[column] and not multiway else 0
+        while start < len(rows):
+            is_missing, end = rows[start] >= MISSING, end_of_run(rows, start)
+            if multiway and is_missing:
+                branch, splits[N_SPREAD, node] = SPREAD, end - start
+            elif n_codes[column]:
+                branch = rows[start] >> RANK_SHIFT
+                if not multiway:
+                    branch = int(sides[column, bounds[node] + start] != first_side)
+                if not is_missing:
+                    routes[route + (rows[start] >> RANK_SHIFT)] = branch
+            elif is_missing:
+                branch = int(found[MISSING_SIDE, column, node])
+            else:
+                branch, end = (1, end_of_known(rows)) if start else (0, cut)
+            for position in range(start, end):
+                branch_of[row_of(rows[unsigned(position)])] = branch
             if branch != SPREAD:
-                child = unsigned(first_child + branch)
-                child_sums[child, class_of(entry)] += amounts[row_of(entry), AMOUNT]
-                child_weights[child] += amounts[row_of(entry), WEIGHT]
-                child_rows[child] += 1
-        splits[N_SPREAD, node] = len(rows) - start if branch == SPREAD else 0
+                child, is_plain = first_child + branch, not weighted and weights[node] == len(rows)
+                child_weights[child] += tally(rows[start:end], amounts, not is_plain, scratch)[0]
+                child_rows[child] += end - start
+                for label in range(len(scratch)):
+                    child_sums[child, label] += scratch[label]
+                missing_branch = branch if is_missing else missing_branch
+            start = end
 
         heaviest = 0
         for branch in range(splits[N_BRANCHES, node]):
