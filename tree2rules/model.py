@@ -110,7 +110,10 @@ class Model:
         return self.evaluator(self.encoder(data))
 
     def predict(self, data: Data) -> NDArray[Any]:
-        return self._outcomes.take(self.evaluator(self.encoder(data)))
+        outcomes, matrix = self._outcomes, self.encoder(data)
+        if outcomes.dtype.kind in "if" and len(matrix) > self.decider.tree.size:
+            return self.evaluator.giving(outcomes)(matrix).view(outcomes.dtype)
+        return outcomes.take(self.evaluator(matrix))
 
     def predict_proba(self, data: Data) -> Floats:
         """A row for each row of data, and a column for each of `classes`."""

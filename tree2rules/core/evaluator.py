@@ -1,6 +1,7 @@
 """The one evaluator: which leaf or rule each row reaches."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tree2rules.core.rule import AnyOf, Test
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats, Ints, Tree, route_table
 
-LANES = 64  # rows that step together, so that one's memory wait overlaps another's work
+LANES = 128  # rows that step together, so that one's memory wait overlaps another's work
 _STEPS_BETWEEN_CHECKS = 4  # for rows that have arrived
 
 # A step sends a value on to step `next + branch`. A finished row's step leads back to itself.
@@ -52,6 +53,12 @@ class Evaluator:
             self._steps = np.concatenate([steps, np.array(front.steps, STEP)])
             self._routes = np.concatenate([tree.routes, np.array(front.routes, np.int32)])
             self._results = np.concatenate([result_at, front.results])
+
+    def giving(self, values: NDArray[Any]) -> "Evaluator":
+        """One that gives `values[result]`, as the bits of int64s, which spares a pass."""
+        other = copy(self)
+        other._results = values.take(self._results, mode="clip").view(np.int64)
+        return other
 
     def __call__(self, matrix: Floats) -> Ints:
         reached = np.empty(len(matrix) + 2 * LANES, np.int64)
@@ -161,8 +168,9 @@ def _run(
         while n_moving:
             for _ in range(_STEPS_BETWEEN_CHECKS):
                 for lane in range(n_moving):
-                    prefetch(cells, min(ahead, last_ahead))
-                    ahead += 8
+                    if ahead < last_ahead:
+                        prefetch(cells, ahead)
+                        ahead += 8
                     step = steps[unsigned(places[lane])]
                     cell = rows[lane] * row_stride + step["feature"] * column_stride
                     value = cells[unsigned(cell)]

@@ -130,19 +130,20 @@ class Matrix(Columns):
 
 class PandasTable(Table):
     def __init__(self, frame: Any) -> None:
-        self._set_names(list(frame.columns))
-        self._frame, self.n_rows = frame, len(frame)
-        self._labels = list(frame.columns)
+        self._frame, self.n_rows, self._labels = frame, len(frame), frame.columns.tolist()
+        self._set_names(self._labels)
 
     def floats(self, column: int) -> Floats | None:
         series = self._frame[self._labels[column]]
         if series.dtype.kind not in "fiu":
             return None
+        if isinstance(series.dtype, np.dtype):  # to_numpy would look for NaN, only to keep it
+            return np.asarray(series.array, np.float64)
         return series.to_numpy(np.float64, na_value=np.nan)  # type: ignore[no-any-return]
 
     def distinct(self, column: int) -> Distinct:
         series = self._frame[self._labels[column]]
-        if series.dtype == object:
+        if self.n_rows < 50 or series.dtype == object:
             return distinct_objects(series.tolist())
         codes, values = series.array.factorize()
         return Distinct([*map(plain, values.tolist()), None], codes % (len(values) + 1))

@@ -14,7 +14,7 @@ from tree2rules.data.examples import Examples
 from tree2rules.learn.kernels.entries import MISSING, MOST_ROWS, ROW_MASK, pack_keys, rank_keys
 from tree2rules.learn.kernels.partition import MOST_CATEGORIES
 
-_WORTH_A_THREAD = 30_000  # entries; waking a thread takes as long as scanning these
+_WORTH_A_THREAD = 12_000  # entries; waking a thread takes as long as scanning these
 
 
 @cache

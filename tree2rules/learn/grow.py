@@ -138,7 +138,9 @@ class Grower:
         if self._is_quantity:
             is_mixed = impurity > nodes.weights * 1e-29
         else:
-            is_mixed = nodes.sums.max(axis=1) < nodes.weights * (1 - 1e-12)
+            is_mixed = np.einsum("ij,ij->i", nodes.sums, nodes.sums) < nodes.weights**2 * (
+                1 - 1e-12
+            )
         is_mixed &= nodes.rows >= 2 * self._method.min_leaf if not self._method.c45 else True
         if growth.is_multiway:  # fractions that add up to less than a row are not worth a split
             is_mixed &= nodes.weights > (2 * growth.min_leaf - 1e-6 if self._method.c45 else 1)
