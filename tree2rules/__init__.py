@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tree2rules.core.errors import (
     DataError,
+    EngineError,
     Error,
     ExportError,
     FileError,
@@ -50,6 +51,7 @@ _HOMES = {
 
 __all__ = [
     "DataError",
+    "EngineError",
     "Error",
     "ExportError",
     "File",

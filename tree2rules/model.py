@@ -24,6 +24,7 @@ from tree2rules.rules.extract import extract_rules
 if TYPE_CHECKING:
     from tree2rules.core.evaluator import Evaluator
     from tree2rules.learn.notes import Notes
+    from tree2rules.verify.compare import Verification
 
 FORMAT_OF_ENDING = {
     ".rules": "text",
@@ -31,6 +32,8 @@ FORMAT_OF_ENDING = {
     ".json": "json",
     ".py": "python",
     ".sql": "sql",
+    ".mjs": "javascript",
+    ".js": "javascript",
 }
 
 
@@ -152,10 +155,22 @@ class Model:
 
         return dumps(self.decider, self.written)
 
-    def to_python(self) -> str:
+    def to_python(self, vectorised: bool = False) -> str:
+        """A standalone module. `vectorised` adds functions for whole tables, which need NumPy."""
         from tree2rules.export.python import to_python
 
-        return to_python(self.decider, not self.stale)
+        return to_python(self.decider, not self.stale, vectorised)
+
+    def to_javascript(self) -> str:
+        from tree2rules.export.javascript import to_javascript
+
+        return to_javascript(self.decider, not self.stale)
+
+    def render(self, template: PathLike) -> str:
+        """Fill in a jinja2 template of your own. docs/exports.md lists what it is given."""
+        from tree2rules.export.custom import render_template
+
+        return render_template(template, self.decider, self.rule_set)
 
     def to_sql(
         self,
@@ -187,6 +202,19 @@ class Model:
     def save(self, path: PathLike, **options: Any) -> None:
         """Write the format that the file's ending names."""
         write_text(path, self.export(format_of(path), **options))
+
+    def verify(
+        self,
+        engine: str | Sequence[str] | None = None,
+        data: Data = None,
+        *,
+        file: PathLike | None = None,
+        **options: Any,
+    ) -> "Verification":
+        """Run exports on real engines, and compare. `options` are those that `to_sql` was given."""
+        from tree2rules.verify.compare import verify
+
+        return verify(self.decider, self.rule_set, engine, data, file, options)
 
     def prune(
         self,

@@ -1,14 +1,23 @@
 """The commands that turn a model into something else."""
 
 import inspect
+from pathlib import Path
 from typing import Annotated
+
+from typer import Exit
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, emit, model_format
+from tree2rules.cli.console import check_not_input, emit, emit_report, model_format
 from tree2rules.cli.options import option
 
-Dialect = Annotated[str | None, option("sqlite (default) or duckdb.")]
+Dialect = Annotated[
+    str | None,
+    option(
+        "sqlite (default), duckdb, postgres, mysql, clickhouse, spark, bigquery, snowflake, "
+        "sqlserver or oracle."
+    ),
+]
 Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME")]
 Columns = Annotated[
     list[str] | None,
@@ -19,7 +28,9 @@ NameCase = Annotated[str | None, option("Write names as they are (keep), in uppe
 
 def export(
     model: o.ModelPath,
-    to: Annotated[str | None, option("text, json, python or sql.", metavar="FORMAT")] = None,
+    to: Annotated[
+        str | None, option("text, json, python, javascript or sql.", metavar="FORMAT")
+    ] = None,
     output: o.OutputPath = None,
     layout: Annotated[str | None, option("flat or nested, for text and sql.")] = None,
     dialect: Dialect = None,
@@ -30,8 +41,18 @@ def export(
     prefix: o.Prefix = None,
     columns: Columns = None,
     name_case: NameCase = None,
+    vectorised: Annotated[
+        bool, option("For python: add functions for NumPy and data frames.", "--vectorised")
+    ] = False,
+    template: Annotated[
+        Path | None, option("Fill in your own jinja2 template.", metavar="FILE")
+    ] = None,
 ) -> None:
     """Write a model as rule text, code or SQL."""
+    if template:
+        check_not_input(output, model, template)
+        emit(t2r.load(model).render(template), output)
+        return
     to = to or ("sql" if dialect and not output else model_format(output))
     if to not in ("text", "json"):
         check_not_input(output, model)
@@ -45,9 +66,43 @@ def export(
         prefix=prefix,
         columns=o.pairs(columns, "--column"),
         name_case=name_case,
+        vectorised=vectorised,
     )
     if method := getattr(t2r.Model, f"to_{to}", None):
         for name in options.keys() - inspect.signature(method).parameters.keys():
             flag = "column" if name == "columns" else name.replace("_", "-")
             raise t2r.OptionError(f"--{flag} does not apply to --to {to}")
     emit(t2r.load(model).export(to, **options), output)
+
+
+def verify(
+    model: o.ModelPath,
+    engine: Annotated[
+        list[str] | None,
+        option(
+            "python, javascript, sqlite, duckdb, clickhouse, spark, or a postgresql:// or mysql:// "
+            "URL. Repeatable. Default: sqlite and python."
+        ),
+    ] = None,
+    data: Annotated[Path | None, option("Add these rows to the probes.", metavar="DATA")] = None,
+    file: Annotated[
+        Path | None,
+        option("Check this earlier .sql, .py or .mjs export.", "--file", metavar="FILE"),
+    ] = None,
+    layout: Annotated[str | None, option("flat or nested, for SQL.")] = None,
+    prefix: o.Prefix = None,
+    columns: Columns = None,
+    name_case: NameCase = None,
+    as_json: o.AsJson = False,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Run the exports on real engines, and compare them with the model."""
+    options = o.given(
+        layout=layout, prefix=prefix, columns=o.pairs(columns, "--column"), name_case=name_case
+    )
+    rows = o.data_file(data, encoding, separator, decimal)
+    report = t2r.load(model).verify(engine, rows, file=file, **options)
+    emit_report(report, as_json, None)
+    raise Exit(0 if report.ok else 1)

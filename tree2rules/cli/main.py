@@ -22,7 +22,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (learning.train, learning.gains, learning.prune, exporting.export, scoring.predict):
+for command in (
+    learning.train,
+    learning.gains,
+    learning.prune,
+    exporting.export,
+    exporting.verify,
+    scoring.predict,
+):
     app.command()(command)
 
 

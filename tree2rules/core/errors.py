@@ -27,6 +27,10 @@ class ExportError(Error):
     """The target language cannot express the model."""
 
 
+class EngineError(Error):
+    """A database or interpreter cannot be reached, or refuses an export."""
+
+
 class FileError(Error):
     """A file cannot be opened or written."""
 

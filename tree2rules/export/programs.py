@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Numbers, lower_bound, number_text, upper_bound
+from tree2rules.core.condition import Categories, Numbers, lower_bound, upper_bound
 from tree2rules.core.decider import Decider
 from tree2rules.core.schema import Feature, Outcome
 from tree2rules.data.cells import MISSING_MARKS
@@ -95,8 +95,3 @@ class Program(Language):
                 if kind_of(feature) == "text"
             ],
         }
-
-
-def float_literal(number: float) -> str:
-    text = number_text(number)
-    return text if "." in text or "e" in text else f"{text}.0"

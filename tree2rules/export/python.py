@@ -1,10 +1,14 @@
 """A model as a Python module that needs nothing but the standard library."""
 
+import numpy as np
+
 from tree2rules.core.condition import Categories
 from tree2rules.core.decider import Decider
 from tree2rules.core.schema import Outcome
+from tree2rules.core.steps import step_table
 from tree2rules.export.language import Expression
-from tree2rules.export.programs import Program, float_literal
+from tree2rules.export.literals import float_number
+from tree2rules.export.programs import Program
 from tree2rules.export.render import render
 from tree2rules.rules.words import quote
 
@@ -12,7 +16,7 @@ from tree2rules.rules.words import quote
 def literal(value: Outcome) -> str:
     if isinstance(value, str):
         return quote(value)
-    return float_literal(value) if isinstance(value, float) else repr(value)
+    return float_number(value) if isinstance(value, float) else repr(value)
 
 
 class _Python(Program):
@@ -29,5 +33,27 @@ class _Python(Program):
         return Expression(f"{name} {'!=' if condition.others else '=='} {literal(values[0])}")
 
 
-def to_python(decider: Decider, has_probabilities: bool) -> str:
-    return render("python.j2", **_Python(decider, literal).context(has_probabilities))
+def to_python(decider: Decider, has_probabilities: bool, vectorised: bool = False) -> str:
+    context = _Python(decider, literal).context(has_probabilities)
+    return render("python.j2", **context, arrays=_arrays(decider) if vectorised else None)
+
+
+def _arrays(decider: Decider) -> dict[str, object]:
+    """The model as a table of steps, which NumPy follows for all rows at once."""
+    table = step_table(decider.tree, decider.rule_at, decider.overrides)
+    features, used = decider.schema.features, decider.used_features
+    columns = {name: table.steps[name].tolist() for name in table.steps.dtype.names or ()}
+    columns["feature"] = (
+        np.searchsorted(used, table.steps["feature"]).clip(max=len(used) - 1).tolist()
+    )
+    columns["threshold"] = [str(n).replace("inf", "math.inf") for n in columns["threshold"]]
+    return {
+        "steps": columns | {"branch": [*table.routes.tolist(), 0], "rule": table.results.tolist()},
+        "start": table.start,
+        "columns": [literal(feature.name) for feature in features],
+        "codes": [
+            (literal(features[n].name), [literal(value) for value in features[n].values])
+            for n in used
+            if not features[n].is_number
+        ],
+    }

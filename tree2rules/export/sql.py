@@ -24,6 +24,7 @@ from tree2rules.export.render import render
 FORMS = ("expression", "select", "view", "dbt")
 LAYOUTS = ("nested", "flat")
 NAME_CASES = ("keep", "upper", "lower")
+_IS_NULL = ("{0} IS NULL", "{0} IS NOT NULL")
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Sql(Language):
             return self.dialect.booleans[value]
         if isinstance(value, float):
             return self.dialect.double(value)
-        return self.dialect.text(value) if isinstance(value, str) else str(value)
+        if isinstance(value, str):
+            return self.dialect.text(value)
+        return self.dialect.large_integer.format(value) if value >= 2**32 else str(value)
 
     def compare(self, feature: int, operator: str, number: float) -> str:
         column = self._numbers_of[feature]
@@ -114,23 +117,20 @@ class Sql(Language):
         return Expression(pattern.format(self._columns[feature], self._numbers_of[feature]))
 
     def is_missing(self, feature: int, missing: bool) -> Expression:
-        dialect = self.dialect
-        if not self.features[feature].is_number:
-            return self._pattern("{0} IS NULL" if missing else "{0} IS NOT NULL", feature)
-        patterns = [pair[not missing] for pair in (dialect.is_null, dialect.is_nan) if pair]
-        parts = [self._pattern(pattern, feature) for pattern in patterns]
+        parts = [self._pattern(_IS_NULL[not missing], feature)]
+        if self.features[feature].is_number and self.dialect.is_nan:
+            parts.append(self._pattern(self.dialect.is_nan[not missing], feature))
         return self.any_of(parts) if missing else self.all_of(parts)
 
     def guarded(self, ask: Ask, values: Expression) -> Expression:
         """NULL passes no comparison. NaN passes some, and needs a guard only if they are wrong."""
-        (feature, condition, _), dialect = ask, self.dialect
-        if not isinstance(condition, Numbers):
-            guards = [self.is_missing(feature, True)] if condition.missing else []
-            return self.any_of([values, *guards])
-        patterns = [dialect.is_null[0]] if condition.missing else []
-        nan_passes = not math.isnan(dialect.nan_acts_as) and condition.passes(dialect.nan_acts_as)
-        if dialect.is_nan and nan_passes != condition.missing:
-            patterns.append(dialect.is_nan[nan_passes])
+        (feature, condition, _), acts_as = ask, self.dialect.nan_acts_as
+        patterns = [_IS_NULL[0]] if condition.missing else []
+        if isinstance(condition, Numbers) and self.dialect.is_nan:
+            passes = (
+                None if acts_as is None else not math.isnan(acts_as) and condition.passes(acts_as)
+            )
+            patterns += [self.dialect.is_nan[not condition.missing]] * (passes != condition.missing)
         parts = [values, *(self._pattern(pattern, feature) for pattern in patterns)]
         return self.any_of(parts) if condition.missing else self.all_of(parts)
 

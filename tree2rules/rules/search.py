@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from tree2rules.core.condition import Categories, Condition, Numbers, is_empty, just_above
@@ -69,12 +70,17 @@ def _sides(region: Region, shortest: Test, tests: list[Test]) -> list[Region]:
     return [narrowed(region, feature, condition), narrowed(region, feature, ~condition)]
 
 
-def example_row(schema: Schema, region: Region, names: Iterable[str] = ()) -> Row:
-    """A plain-looking row in the region, with a value also for each of `names`."""
-    wanted = sorted({*region, *names}, key=schema.positions.__getitem__)
-    return {
-        name: _example(schema[name], region.get(name, schema[name].anything)) for name in wanted
-    }
+class Examples:
+    """Plain-looking rows in regions. Regions share most of their conditions, so it remembers."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._value = cache(lambda name, condition: _example(schema[name], condition))
+
+    def row(self, region: Region, names: Iterable[str] = ()) -> Row:
+        """With a value also for each of `names`."""
+        wanted = sorted({*region, *names}, key=self._schema.positions.__getitem__)
+        return {n: self._value(n, region.get(n) or self._schema[n].anything) for n in wanted}
 
 
 def _example(feature: Feature, condition: Condition) -> Any:

@@ -5,7 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tree2rules.core.evaluator import flattened, steps_of
+from tree2rules.core.evaluator import flattened
+from tree2rules.core.steps import steps_of
 from tree2rules.core.tree import Flags, Ints
 from tree2rules.data.examples import Examples
 from tree2rules.learn.fitted import Fitted, majorities

@@ -1,0 +1,109 @@
+"""Users' own templates, run in a sandbox over plain data. docs/exports.md describes the data."""
+
+import json
+import math
+import sys
+import traceback
+from typing import Any
+
+import numpy as np
+from jinja2 import TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from tree2rules.core.condition import Numbers
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import ExportError
+from tree2rules.core.files import PathLike, read_text
+from tree2rules.core.rule import RuleSet
+from tree2rules.core.schema import Schema
+from tree2rules.export.literals import float_number
+from tree2rules.export.lower import Asks, Either, asks_of, lower
+from tree2rules.export.programs import kind_of
+from tree2rules.export.render import LAYOUT
+from tree2rules.rules.notation import Notation
+
+
+def render_template(path: PathLike, decider: Decider, rule_set: RuleSet) -> str:
+    environment = ImmutableSandboxedEnvironment(**LAYOUT)
+    environment.filters["literal"] = _literal
+    source, context = read_text(path), _context(decider, rule_set)
+    try:
+        return environment.from_string(source).render(context)
+    except TemplateSyntaxError as error:
+        raise ExportError(f"{path}:{error.lineno}: {error.message}") from None
+    except Exception as error:  # a template can raise anything, and it is the user's to fix
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+        raise ExportError(f"{path}:{lines[-1] if lines else 1}: {error}") from None
+
+
+def _literal(value: Any) -> str:
+    """As JSON spells it, which C, Java, R and many others read too."""
+    if isinstance(value, float):
+        return float_number(value)
+    return json.dumps(value if isinstance(value, int) else str(value), ensure_ascii=False)
+
+
+def _context(decider: Decider, rule_set: RuleSet) -> dict[str, Any]:
+    schema, notation = decider.schema, Notation(decider.schema)
+    has_shares = bool(schema.target.classes) and not rule_set.stale
+    rules = [
+        {
+            "name": rule.name,
+            "outcome": rule.outcome,
+            "counts": None if rule_set.stale else rule.counts,
+            "probabilities": decider.answers.probabilities[index].tolist() if has_shares else None,
+            "comments": rule.comments,
+            "text": notation.line(rule.conditions),
+            "conditions": _conditions(schema, asks_of(rule.conditions, schema.positions)),
+        }
+        for index, rule in enumerate(rule_set.rules)
+    ]
+    return {
+        "target": schema.target.name,
+        "classes": schema.target.classes,
+        "features": [_feature(schema, position) for position in decider.used_features],
+        "rules": rules,
+        "steps": [
+            {
+                "depth": depth,
+                "conditions": _conditions(schema, asks),
+                "rule": None if index is None else rules[index],
+            }
+            for depth, asks, index in lower(decider, np.arange(len(rules)))
+        ],
+    }
+
+
+def _feature(schema: Schema, position: int) -> dict[str, Any]:
+    feature = schema.features[position]
+    kind = kind_of(feature)
+    return {"name": feature.name, "index": position, "type": kind, "categories": feature.values}
+
+
+def _conditions(schema: Schema, asks: Asks) -> list[dict[str, Any]]:
+    conditions: list[dict[str, Any]] = []
+    for ask in asks:
+        if isinstance(ask, Either):
+            options = [_conditions(schema, option) for option in ask.options]
+            conditions.append({"kind": "any", "options": options})
+            continue
+        condition, values = ask.condition, {}
+        if isinstance(condition, Numbers):
+            values = {
+                "kind": "number",
+                "ranges": [_bounds(*ends) for ends in condition.intervals()],
+            }
+        else:
+            listed = schema.features[ask.feature].in_order(condition.listed)
+            values = {"kind": "category", "listed": listed, "negated": condition.others}  # type: ignore[dict-item]
+        feature = _feature(schema, ask.feature)
+        conditions.append({"feature": feature, "missing": condition.missing, **values})
+    return conditions
+
+
+def _bounds(low: float | None, high: float | None) -> list[tuple[str, float]]:
+    """Finite numbers only, since languages spell infinity in their own ways."""
+    lowest = -sys.float_info.max
+    bounds = [] if low is None else [(">=", lowest) if low == -math.inf else (">", low)]
+    return bounds + ([] if high is None else [("<", lowest) if high == -math.inf else ("<=", high)])

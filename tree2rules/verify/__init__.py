@@ -1,0 +1,1 @@
+"""Running exports for real, and comparing them with the model."""

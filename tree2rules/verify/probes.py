@@ -1,0 +1,90 @@
+"""Rows that reach every rule, and sit on and beside every threshold."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tree2rules.core.condition import Condition, Numbers, is_empty, just_above, just_below
+from tree2rules.core.decider import Decider
+from tree2rules.core.rule import Region, Row, Test, clauses
+from tree2rules.core.schema import Feature
+from tree2rules.data.cells import plain
+from tree2rules.data.encode import Encoder
+from tree2rules.data.source import Data
+from tree2rules.rules.search import Examples, Search, Undecided, unseen_value
+
+_MIXED_ROWS = 500
+_MOST_CATEGORIES = 50  # tried at one test. Every branch is reached by a row of its own anyway.
+
+
+def probe_rows(decider: Decider, features: Sequence[Feature]) -> list[Row]:
+    examples = Examples(decider.schema)
+    typical = examples.row({}, [feature.name for feature in features])
+    pools: dict[str, dict[Any, None]] = {name: {value: None} for name, value in typical.items()}
+    rows: list[Row] = []
+    for region, asked in _places(decider):
+        rows.append(base := {**typical, **examples.row(region)})
+        for name, condition in asked:
+            values = _edge_values(decider.schema[name], condition)
+            pools[name].update(dict.fromkeys(values))
+            rows += [{**base, name: value} for value in values]
+    # Mixtures find tests that an earlier export has and the model has not.
+    generator = random.Random(0)
+    columns = [generator.choices(list(pool), k=_MIXED_ROWS) for pool in pools.values()]
+    return rows + [dict(zip(pools, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def _places(decider: Decider) -> Iterator[tuple[Region, Sequence[tuple[str, Condition]]]]:
+    """A region at each override and node, and the conditions that are asked there."""
+    search, earlier, tree = Search(), list[Test](), decider.tree
+
+    def reaching(within: Region, test: Test) -> Region:
+        try:
+            return search.region(within, test, earlier) or within
+        except Undecided:
+            return within
+
+    for _, test in decider.overrides:
+        yield reaching({}, test), list(clauses(test))
+        earlier.append(test)
+    for node, region in tree.walk():
+        if any(map(is_empty, region.values())):
+            continue
+        asked = []
+        if not tree.is_leaf[node]:
+            asked = [(tree.features[tree.feature.item(node)].name, tree.branch_conditions(node)[0])]
+        yield (reaching(region, ()) if earlier else region), asked
+
+
+def _edge_values(feature: Feature, condition: Condition) -> list[Any]:
+    if isinstance(condition, Numbers):
+        near = [x for cut in condition.cuts for x in (just_below(cut), cut, just_above(cut))]
+        return [None, math.nan, *filter(math.isfinite, near)]
+    listed = feature.in_order(condition.listed)
+    tried = feature.in_order(condition.listed.union(feature.values[:_MOST_CATEGORIES]))
+    values = [None, unseen_value(feature), *tried]
+    # A collation that ignores case or final spaces would take these for the category itself.
+    return values + [
+        v for own in listed[:2] if isinstance(own, str) for v in (own.swapcase(), own + " ")
+    ]
+
+
+def users_rows(decider: Decider, features: Sequence[Feature], data: Data) -> list[Row]:
+    """The rows as a database would hold them: typed, and with categories as the model read them."""
+    positions = [decider.schema.positions[feature.name] for feature in features]
+    encoder = Encoder(decider.schema.features, positions)
+    table = encoder.table(data)
+    matrix, columns = encoder(table), {}
+    for position, feature in zip(positions, features, strict=True):
+        cells = [plain(cell) for cell in matrix[:, position].tolist()]
+        if not feature.is_number:
+            distinct = table.distinct(table.position(feature.name))
+            fits = [
+                v if type(v) is feature.value_type else unseen_value(feature)
+                for v in distinct.values
+            ]
+            known = dict(enumerate(feature.values)) | {None: None}
+            cells = [known.get(c, fits[n]) for c, n in zip(cells, distinct.codes, strict=True)]
+        columns[feature.name] = cells
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
