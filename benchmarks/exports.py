@@ -44,7 +44,7 @@ def trees(n_leaves):
 
 def orbital_sql(pipeline, dialect, names=NAMES):
     features = dict.fromkeys(names, orbital.types.DoubleColumnType())
-    label = orbital.ResultsProjection(["output_label"])
+    label = orbital.ResultsProjection()
     parsed = orbital.parse_pipeline(pipeline, features)
     return orbital.export_sql("cases", parsed, dialect=dialect, projection=label)
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         gini_index,
         information_gain,
     )
-    from tree2rules.loading import from_json, load, parse
+    from tree2rules.loading import check, diff, from_json, load, parse
     from tree2rules.model import Model
     from tree2rules.training import train
 
@@ -44,7 +44,7 @@ _HOMES = {
         "gini_index",
         "information_gain",
     ],
-    "loading": ["from_json", "load", "parse"],
+    "loading": ["check", "diff", "from_json", "load", "parse"],
     "model": ["Model"],
     "training": ["train"],
 }
@@ -61,7 +61,9 @@ __all__ = [
     "Notice",
     "OptionError",
     "RuleError",
+    "check",
     "conditional_entropy",
+    "diff",
     "entropy",
     "from_json",
     "gain_ratio",

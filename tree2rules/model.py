@@ -1,7 +1,7 @@
 """The public model. Each method hands its work to the package that does it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,19 +11,25 @@ from numpy.typing import NDArray
 
 from tree2rules.core.condition import Value
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import ModelError, OptionError, suggestion
+from tree2rules.core.errors import DataError, ModelError, OptionError, suggestion
 from tree2rules.core.files import PathLike, write_text
 from tree2rules.core.outputs import Output, as_array, output_columns, output_kinds
 from tree2rules.core.rule import Rule, RuleSet
 from tree2rules.core.schema import Feature
+from tree2rules.core.sheet import Sheet
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
 from tree2rules.rules.extract import extract_rules
+from tree2rules.rules.source import Source
 
 if TYPE_CHECKING:
     from tree2rules.core.evaluator import Evaluator
     from tree2rules.learn.notes import Notes
+    from tree2rules.review.check import Check
+    from tree2rules.review.diff import Diff
+    from tree2rules.review.evaluate import Evaluation
+    from tree2rules.review.explain import Explanation
     from tree2rules.verify.compare import Verification
 
 FORMAT_OF_ENDING = {
@@ -52,6 +58,7 @@ class Model:
     decider: Decider
     written: RuleSet | None = None  # the rules, if the model was made from them
     notes: "Notes | None" = None  # what training or pruning found on the way
+    source: Source | None = None  # the text that it was parsed from
 
     @cached_property
     def rule_set(self) -> RuleSet:
@@ -98,10 +105,16 @@ class Model:
         return Encoder(self.features, self.decider.used_features)
 
     @cached_property
-    def evaluator(self) -> "Evaluator":
-        from tree2rules.core.evaluator import Evaluator
+    def rules_encoder(self) -> Encoder:
+        """Also reads what only needless conditions test."""
+        needed = {*self.decider.used_features, *self.rule_set.tested_features}
+        return Encoder(self.features, sorted(needed))
 
-        return Evaluator(self.decider.tree, self.decider.rule_at, self.decider.overrides)
+    @cached_property
+    def evaluator(self) -> "Evaluator":
+        from tree2rules.core.evaluator import evaluator_of
+
+        return evaluator_of(self.decider)
 
     @cached_property
     def _outcomes(self) -> NDArray[Any]:
@@ -202,6 +215,83 @@ class Model:
     def save(self, path: PathLike, **options: Any) -> None:
         """Write the format that the file's ending names."""
         write_text(path, self.export(format_of(path), **options))
+
+    def check(self, data: Data = None, *, target: Any = None) -> "Check":
+        """Overlaps, dead rules and needless conditions. Lines are of `source`, or `to_text`."""
+        from tree2rules.review.check import check_source
+
+        return check_source(self.source or Source(self.to_text()), data, target)
+
+    def diff(self, new: "Model", data: Data = None, *, target: Any = None) -> "Diff":
+        """A proof that the two always agree, or the regions in which they do not."""
+        from tree2rules.review.diff import diff
+
+        return diff(self.decider, new.decider, data, target)
+
+    def recount(
+        self, data: Data, *, target: Any = None, weights: Any = None, class_weight: Any = None
+    ) -> "Model":
+        """The same rules with fresh counts. In the new model's `source`, nothing else differs."""
+        from tree2rules.review.counting import Tally
+        from tree2rules.review.recount import recounted, with_counts
+
+        tally = Tally(self.decider, data, target, weights, class_weight)
+        rule_set = recounted(self.rule_set, self.decider, tally)
+        answers = replace(tally.answers, given_names=self.decider.answers.given_names)
+        decider = replace(self.decider, schema=rule_set.schema, answers=answers)
+        source = self.source and with_counts(self.source, rule_set)
+        return Model(decider, self.written and rule_set, source=source)
+
+    def evaluate(
+        self,
+        data: Data = None,
+        *,
+        target: Any = None,
+        weights: Any = None,
+        positive: Any = None,
+        sort: str | None = None,
+        tables: Mapping[str, Data] | None = None,
+    ) -> "Evaluation":
+        """Statistics on `data`, or on named `tables`, each compared with the first."""
+        from tree2rules.review.evaluate import evaluate
+
+        if (data is None) == (not tables):
+            raise OptionError("evaluate takes either data or tables")
+        named = tables or {"": data}
+        return evaluate(self.rule_set, self.decider, named, target, weights, positive, sort)
+
+    def evaluation_sql(
+        self,
+        dialect: str = "sqlite",
+        *,
+        table: str,
+        target: str | None = None,
+        positive: Any = None,
+        columns: Mapping[str, str] | None = None,
+        name_case: str = "keep",
+    ) -> str:
+        """A query for each rule's rows, share, precision and class counts."""
+        from tree2rules.export.sql import Query
+        from tree2rules.export.statistics import statistics_query
+
+        query = Query(dialect, table, columns=columns or {}, name_case=name_case)
+        return statistics_query(self.decider, query, target, positive)
+
+    def explain(self, row: Data) -> "Explanation":
+        """The rule that decides one row, with the row's value beside each condition."""
+        from tree2rules.review.explain import Reasons, explain_row
+
+        if (table := self.encoder.table(row)).n_rows != 1:
+            raise DataError(f"explain takes one row, not {table.n_rows:,}")
+        matrix = self.rules_encoder(table)
+        reasons = Reasons(self.rule_set, table, matrix)
+        return explain_row(self.rule_set, self.decider, reasons, self.evaluator(matrix).item())
+
+    def unusual_values(self, data: Data) -> Sheet:
+        """How many values are missing, or categories never seen, in each column that has any."""
+        from tree2rules.review.explain import count_unusual, unusual_sheet
+
+        return unusual_sheet(self.decider, count_unusual(self.decider, self.encoder(data)))
 
     def verify(
         self,

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tree2rules as t2r
+from tests.engines.conftest import HEAVY
 from tests.support.big_trees import bushy
 from tests.support.tables import PENGUINS
 
@@ -185,3 +186,17 @@ def test_the_pyspark_example(spark):
     model = t2r.train(PENGUINS, "species")
     frame = scored(spark.read.csv(str(PENGUINS), header=True, inferSchema=True), model)
     assert [row.prediction for row in frame.collect()] == model.predict(PENGUINS).tolist()
+
+
+@pytest.mark.parametrize("dialect", [pytest.param(name, marks=engines) for name in HEAVY])
+def test_the_statistics_query(run, dialect):
+    using = {"clickhouse": "ENGINE = Memory", "spark": "USING parquet"}.get(dialect, "")
+    run(f"CREATE TABLE loans (days INT, y VARCHAR(9)) {using}")
+    run("INSERT INTO loans VALUES (10, 'good'), (45, 'bad'), (60, 'good'), (70, 'good')")
+    model = t2r.parse("IF days > 30 THEN bad ELSE good")
+    rows = run(model.evaluation_sql(dialect, table="loans", target="y"))
+    run("DROP TABLE loans")
+    assert [[float(cell) for cell in row[2:]] for row in rows] == [
+        [3, 0.75, pytest.approx(1 / 3), 1, 2],
+        [1, 0.25, 1, 0, 1],
+    ]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tree2rules import __version__
-from tree2rules.cli import exporting, learning, scoring
+from tree2rules.cli import exporting, learning, reviewing, scoring
 from tree2rules.cli.console import say
 from tree2rules.core import startup
 from tree2rules.core.errors import Error, Notice
@@ -29,6 +29,10 @@ for command in (
     exporting.export,
     exporting.verify,
     scoring.predict,
+    reviewing.evaluate,
+    reviewing.check,
+    reviewing.diff,
+    reviewing.recount,
 ):
     app.command()(command)
 

@@ -1,8 +1,11 @@
 """The commands that run a model on data."""
 
+from typing import Annotated
+
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, destination
+from tree2rules.cli.console import check_not_input, destination, say
+from tree2rules.cli.options import option
 
 
 def predict(
@@ -11,6 +14,9 @@ def predict(
     output: o.OutputPath = None,
     outputs: o.Outputs = None,
     prefix: o.Prefix = None,
+    explain: Annotated[
+        bool, option("Add the deciding rule, with the row's values.", "--explain")
+    ] = False,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
@@ -21,4 +27,7 @@ def predict(
     check_not_input(output, model, data)
     file = o.data_file(data, encoding, separator, decimal)
     with destination(output) as sink:
-        score_file(t2r.load(model), file, sink, output, outputs or "prediction", prefix or "")
+        options = o.given(outputs=outputs, prefix=prefix, explain=explain)
+        unusual = score_file(t2r.load(model), file, sink, output, **options)
+    if unusual:
+        say(f"Values that were missing, or never seen in training:\n{unusual}")

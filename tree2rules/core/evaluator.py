@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tree2rules.core.decider import Decider
 from tree2rules.core.jit import kernel, prefetch, signed, unsigned
 from tree2rules.core.rule import Test
 from tree2rules.core.steps import step_table
@@ -36,6 +37,11 @@ class Evaluator:
         cells, row_stride, column_stride = flattened(matrix)
         _run(cells, row_stride, column_stride, *self._table, reached)
         return reached[: len(matrix)]
+
+
+def evaluator_of(decider: Decider) -> Evaluator:
+    """One that gives the position of the deciding rule."""
+    return Evaluator(decider.tree, decider.rule_at, decider.overrides)
 
 
 def flattened(matrix: Floats) -> tuple[Floats, int, int]:

@@ -22,10 +22,11 @@ def file_errors(action: str, path: PathLike) -> Iterator[None]:
         raise FileError(f"cannot {action} {path}: {error.strerror or error}") from None
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str = "utf-8-sig") -> str:
+    """Line ends stay as they are. So does a byte order mark, under plain "utf-8"."""
     try:
         with file_errors("read", path):
-            return Path(path).read_text(encoding="utf-8-sig")
+            return Path(path).read_bytes().decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None

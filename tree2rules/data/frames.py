@@ -1,6 +1,8 @@
 """Tables that polars holds: its own frames, Arrow tables, and every file."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import polars as pl
 
@@ -31,6 +33,12 @@ class PolarsTable(Table):
         numbering = pl.Enum(values.cast(pl.String))
         codes = series.cast(pl.String).cast(numbering).to_physical().cast(pl.Int64)
         return Distinct([*map(plain, values), None], codes.fill_null(len(values)).to_numpy())
+
+    def subset(self, rows: Sequence[int]) -> Self:
+        """For writing out: its messages would name the wrong rows."""
+        part = copy(self)
+        part.frame, part.n_rows = self.frame[pl.Series(rows, dtype=pl.Int64)], len(rows)
+        return part
 
     def row_label(self, row: int) -> str:
         return super().row_label(self._first_row + row)

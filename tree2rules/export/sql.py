@@ -94,6 +94,9 @@ class Sql(Language):
             return self.dialect.text(value)
         return self.dialect.large_integer.format(value) if value >= 2**32 else str(value)
 
+    def number(self, feature: int) -> str:
+        return self._numbers_of[feature]
+
     def compare(self, feature: int, operator: str, number: float) -> str:
         column = self._numbers_of[feature]
         if abs(number) >= 2**53 - 1 and self.dialect.as_double:

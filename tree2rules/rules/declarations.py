@@ -70,7 +70,11 @@ class Declarations:
         return wanted()  # type: ignore[no-any-return]
 
     def schema(
-        self, document: Document, uses: Iterable[Comparison | IsMissing], outcomes: list[Token]
+        self,
+        document: Document,
+        uses: Iterable[Comparison | IsMissing],
+        outcomes: list[Token],
+        counted: list[Token],
     ) -> Schema:
         declared: dict[str, Feature] = {}
         for line in document.features:
@@ -88,7 +92,7 @@ class Declarations:
                 features[name] = self._inferred_feature(name, comparisons)
             if not features[name].is_number:
                 features[name] = self._with_new_categories(features[name], comparisons)
-        return Schema(tuple(features.values()), self._target(document, outcomes))
+        return Schema(tuple(features.values()), self._target(document, outcomes, counted))
 
     def _listed(self, tokens: list[Token], owner: str) -> tuple[Value, ...]:
         wanted = _common_type(tokens)
@@ -133,7 +137,7 @@ class Declarations:
             return replace(feature, undeclared=new)
         return replace(feature, categories=new)
 
-    def _target(self, document: Document, outcomes: list[Token]) -> Target:
+    def _target(self, document: Document, outcomes: list[Token], counted: list[Token]) -> Target:
         for repeat in document.targets[1:]:
             self.report(repeat.keyword, "a file has one PREDICT line")
         name, classes = "prediction", None
@@ -145,6 +149,7 @@ class Declarations:
         if classes is None:
             return Target(name)
         known = self._listed(classes, name)
+        outcomes = outcomes if known else outcomes + counted  # else a count may only use a class
         new = self._new_values(outcomes, known, name, "outcome", "the PREDICT line")
         return Target(name, known + tuple(sorted(new)))
 

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from tree2rules.core.condition import Numbers
+from tree2rules.core.condition import Numbers, is_everything
 from tree2rules.core.rule import AnyOf, Clause, Rule, Test
 
 
@@ -26,12 +26,14 @@ def fingerprints(rules: Sequence[Rule]) -> Iterator[str]:
     def part_text(part: Clause | AnyOf) -> str:
         if isinstance(part, AnyOf):
             return "(" + "|".join(sorted(map(test_text, part.options))) + ")"
+        if is_everything(part.condition):
+            return ""
         values, outside, missing = part.condition
         listed = values if isinstance(part.condition, Numbers) else sorted(values)
         return json.dumps([part.feature, listed, outside, missing])
 
     def test_text(test: Test) -> str:
-        return "&".join(sorted(map(part_text, test)))
+        return "&".join(sorted(filter(None, map(part_text, test))))
 
     texts = [
         test_text(rule.conditions) + json.dumps(sorted((rule.counts or {}).items()))

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below
-from tree2rules.core.errors import Problem, RuleError, suggestion
+from tree2rules.core.errors import Problem, suggestion
 from tree2rules.core.rule import (
     ELSE,
     Clause,
@@ -26,25 +26,11 @@ from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
 from tree2rules.rules import syntax
 from tree2rules.rules.declarations import Declarations, text_of
 from tree2rules.rules.fingerprint import fingerprints
+from tree2rules.rules.source import Source
 from tree2rules.rules.syntax import Comparison, Document, Fork, IsMissing, Junction, Leaf, Not, Term
 
+_GROUPED = re.compile(r"[-+−]?\d{1,3},\d{3}(\.\d*)?")
 MAX_NESTING = 50  # of parentheses and NOT in one test; IFs nest without limit
-
-
-@dataclass(frozen=True)
-class Source:
-    """Rule text and the name that messages give it."""
-
-    text: str
-    filename: str = "<rules>"
-
-    def error(self, problems: list[Problem]) -> RuleError:
-        problems = sorted(set(problems), key=lambda p: (p.line, p.column, p.message))
-        lines = re.split("\r\n|\r|\n", self.text)
-        shown = [problem.describe(self.filename, lines) for problem in problems[:20]]
-        if len(problems) > len(shown):
-            shown.append(f"... and {len(problems) - len(shown)} more")
-        return RuleError("\n".join(shown), problems)
 
 
 class WrittenRule(NamedTuple):
@@ -73,11 +59,11 @@ class Reader:
         self._problems: list[Problem] = []
         self._declarations = Declarations(self._problems)
         self._clauses: dict[Comparison, Clause] = {}
-        terms, leaves = _contents(document)
+        terms, leaves = contents(document)
         uses = [use for term in terms for use in self._uses(term)]
-        self.schema: Schema = self._declarations.schema(
-            document, uses, [leaf.outcome for leaf in leaves]
-        )
+        counted = [label for leaf in leaves if leaf.counts for label, _ in leaf.counts.pairs]
+        outcomes = [leaf.outcome for leaf in leaves]
+        self.schema: Schema = self._declarations.schema(document, uses, outcomes, counted)
         self.written = list(self._written_rules())
 
     def rule_set(self) -> RuleSet:
@@ -152,6 +138,13 @@ class Reader:
             message = f"{comparison.name} is a category, which has no order. Use = or IN."
             self._declarations.report(comparison.name, message)
             return feature.anything
+        for one, other in pairwise(comparison.values if feature.value_type is not str else ()):
+            is_adjacent = other.start_pos == (one.end_pos or 0) + 1
+            if is_adjacent and _GROUPED.fullmatch(f"{one},{other}"):
+                message = f"{one},{other} is unclear. Write numbers without thousands separators"
+                self._declarations.report(
+                    one, f"{message}, and a space after each comma of a list."
+                )
         values: list[Any] = [
             self._declarations.value(token, feature.value_type, feature.name)
             for token in comparison.values
@@ -225,7 +218,7 @@ class Reader:
         return Comments(tuple(top), by_feature, tuple(bottom)), rules
 
 
-def _contents(document: Document) -> tuple[list[Term], list[Leaf]]:
+def contents(document: Document) -> tuple[list[Term], list[Leaf]]:
     terms: list[Term] = []
     leaves: list[Leaf] = []
     for statement in document.statements:

@@ -27,10 +27,14 @@ class Undecided(Exception):
 
 
 class Search:
-    """Searches that share one budget of steps, so that none can hang."""
+    """Searches with a budget of steps each, and one for all together, so that none can hang."""
 
-    def __init__(self, steps: int = 2_000_000) -> None:
-        self._steps = steps
+    def __init__(self, steps: int = 5_000_000) -> None:
+        self._steps, self._most_for_one = steps, steps // 10
+
+    @property
+    def is_spent(self) -> bool:
+        return self._steps <= 0
 
     def region(self, within: Region, passing: Test, failing: Iterable[Test]) -> Region | None:
         """A region inside `within` whose rows all pass one test and fail each of the others."""
@@ -42,11 +46,11 @@ class Search:
                 within = narrowed(within, *part)
         if any(map(is_empty, within.values())):
             return None
-        stack = [(within, avoid)]
+        stack, stop = [(within, avoid)], max(self._steps - self._most_for_one, 0)
         while stack:
             region, avoid = stack.pop()
             self._steps -= len(avoid)
-            if self._steps < 0:
+            if avoid and self._steps < stop:
                 raise Undecided
             left = [rest for test in avoid if (rest := restrict(test, region)) is not None]
             if not left:

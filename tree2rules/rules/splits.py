@@ -15,6 +15,7 @@ from tree2rules.core.tree import Ints
 # The rules that ask for each condition on one feature, by position.
 Askers = Mapping[Condition, list[int]]
 _Groups = list[list[Condition]]
+_MANY_CUTS = 64
 
 
 def clean_split(
@@ -130,6 +131,8 @@ def _best_boundary(
     """
     if len(boundaries) == 1:
         return boundaries[0]
+    if len(boundaries) > _MANY_CUTS:  # peeling one rule at a time would take quadratic time
+        boundaries = boundaries[len(boundaries) // 4 : -len(boundaries) // 4]
     rules = [[rule for condition in group for rule in askers[condition]] for group in groups]
     latest = list(accumulate(map(max, rules), max))
     earliest = list(accumulate(map(min, reversed(rules)), min))[::-1]

@@ -240,7 +240,7 @@ def parse_syntax(text: str) -> Document | list[Problem]:
 
 
 # Lines at which parsing can start afresh after an error.
-_FRESH = re.compile(r"(rule|feature)\s", re.IGNORECASE)
+_FRESH = re.compile(r"(rule|feature|if)\s", re.IGNORECASE)
 
 _EXPECTED = {
     "NAME": "a name",

@@ -11,7 +11,7 @@ import numpy as np
 
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import EngineError, Notice, OptionError, check_choice
-from tree2rules.core.evaluator import Evaluator
+from tree2rules.core.evaluator import evaluator_of
 from tree2rules.core.files import PathLike, read_text
 from tree2rules.core.outputs import Output, output_columns
 from tree2rules.core.rule import Row, RuleSet
@@ -123,7 +123,7 @@ class _Trial:
             ]
         with warnings.catch_warnings(action="ignore", category=Notice):
             matrix = Encoder(schema.features, decider.used_features)(self.rows)
-        self.reached = Evaluator(decider.tree, decider.rule_at, decider.overrides)(matrix)
+        self.reached = evaluator_of(decider)(matrix)
         self._classes = () if rule_set.stale else schema.target.classes
         self._kinds = ["prediction", "rule", *(["probability"] if self._classes else [])]
 

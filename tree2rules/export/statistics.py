@@ -1,0 +1,47 @@
+"""A query that takes each rule's counts inside the database."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.condition import Categories
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import OptionError
+from tree2rules.core.schema import Feature
+from tree2rules.export.render import render
+from tree2rules.export.sql import Query, Sql, check_names
+
+
+def statistics_query(decider: Decider, query: Query, target: str | None, positive: Any) -> str:
+    """A row for each rule that decides any. Rows without a target are left out."""
+    if not query.table:
+        raise OptionError("a query for statistics needs the name of a table")
+    schema, classes = decider.schema, decider.schema.target.classes
+    if classes and positive is not None:
+        positive = next((c for c in classes if str(c).lower() == str(positive).lower()), positive)
+        classes = tuple(dict.fromkeys([*classes, positive]))
+    truth, position = (
+        Feature(target or schema.target.name, not classes, classes),
+        len(schema.features),
+    )
+    wider = replace(schema, features=(*schema.features, truth))
+    sql = Sql(wider, [*decider.used_features, position], query)
+    names = [f"n_{label}" for label in classes]
+    check_names([*names, "n_rows"])
+    tests = [sql.member(position, Categories(frozenset([c]), False, False)).text for c in classes]
+    wanted = decider.outcomes if positive is None else [positive] * len(decider.outcomes)
+    return render(
+        "statistics.sql.j2",
+        q=query.quoted,
+        table=query.qualified(query.table),
+        alias=sql.dialect.alias,
+        case=render("case.sql.j2", arms=sql.nested_arms(decider, np.arange(len(wanted)))).rstrip(),
+        has_target=sql.is_missing(position, False).text,
+        value=sql.number(position),
+        classes=list(zip(names, tests, strict=True)),
+        names=[sql.literal(name) for name in decider.answers.names],
+        outcomes=[sql.literal(outcome) for outcome in decider.outcomes],
+        hits=[query.quoted(f"n_{label}") for label in wanted if classes],
+        one=sql.literal(1.0),
+    )

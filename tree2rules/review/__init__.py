@@ -1,0 +1,1 @@
+"""Reviewing a model: check, diff, recount, evaluate and explain."""

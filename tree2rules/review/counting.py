@@ -1,0 +1,48 @@
+"""Labelled rows, counted by the rule that decides them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.decider import Decider
+from tree2rules.data.examples import known_examples, with_class_weights
+from tree2rules.data.source import Data
+from tree2rules.data.table import Table, folded
+from tree2rules.learn.fitted import counted_answers
+from tree2rules.rules.extract import by_label
+
+
+def has_target(table: Table, decider: Decider, target: Any) -> bool:
+    return target is not None or folded(decider.schema.target.name) in map(folded, table.names)
+
+
+class Tally:
+    """Classes that the data has and the model lacks are counted too."""
+
+    def __init__(
+        self,
+        decider: Decider,
+        data: Data,
+        target: Any = None,
+        weights: Any = None,
+        class_weight: Any = None,
+        needed: Sequence[int] | None = None,
+    ) -> None:
+        from tree2rules.core.evaluator import evaluator_of
+
+        needed = decider.used_features if needed is None else needed
+        examples = known_examples(decider.schema, needed, data, target, weights)
+        self.examples, _ = with_class_weights(class_weight, examples)
+        self.reached = evaluator_of(decider)(self.examples.matrix)
+        self.answers = counted_answers(self.reached, decider.answers.outcome, self.examples)
+        self.target = self.examples.schema.target
+        self.weights = (
+            np.ones(examples.n_rows) if self.examples.weights is None else self.examples.weights
+        )
+
+    def by_label(self) -> list[tuple[Any, Any]]:
+        """Each rule's counts and weights."""
+        size, tables = len(self.answers.outcome), (self.answers.counts, self.answers.weights)
+        counts, weights = (by_label(self.target, table, size) for table in tables)
+        return list(zip(counts, weights, strict=True))

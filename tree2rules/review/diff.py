@@ -1,0 +1,133 @@
+"""`diff`: where two models disagree, and which rows of a table that moves."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.decider import Decider
+from tree2rules.core.rule import Row, clauses
+from tree2rules.core.sheet import Report, Sheet, plain_data
+from tree2rules.data.encode import Encoder
+from tree2rules.data.source import Data
+from tree2rules.review.counting import Tally, has_target
+from tree2rules.review.scores import overall_scores
+from tree2rules.rules.changes import Change, find_changes, joint_schema, same_outcome
+from tree2rules.rules.notation import Notation, row_text
+from tree2rules.rules.search import Examples
+from tree2rules.rules.words import spell
+
+_MOST_SHOWN = 20
+
+
+class Region:
+    """Rows whose outcome changes. Two large trees have many, so each is spelled out on demand."""
+
+    def __init__(self, change: Change, notation: Notation, examples: Examples) -> None:
+        self._change, self._notation, self._examples = change, notation, examples
+        self.old, self.new, self.old_rules, self.new_rules = change[2:6]
+        self.decided = change.witness is not None
+
+    @property
+    def conditions(self) -> list[str]:
+        """Rule text, to be joined with AND."""
+        unless = [f"NOT ({self._notation.line(test)})" for test in self._change.unless]
+        return self._notation.terms(self._change.test) + unless
+
+    @property
+    def example(self) -> Row | None:
+        """None if it is undecided whether the region has any rows."""
+        test, unless, *_, witness = self._change
+        named = {clause.feature for own in (test, *unless) for clause in clauses(own)}
+        return None if witness is None else self._examples.row(witness, named)
+
+    def to_dict(self) -> Any:
+        return plain_data({"conditions": self.conditions, **vars(self), "example": self.example})
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def __str__(self) -> str:
+        def names(rules: tuple[str, ...]) -> str:
+            return ", ".join(rules[:5]) + (", ..." if len(rules) > 5 else "")
+
+        test = "IF " + "\nAND ".join(self.conditions) if self.conditions else "ALWAYS"
+        rules = f"old rule {names(self.old_rules)}; new rule {names(self.new_rules)}"
+        example = "UNDECIDED: too entangled to tell whether any row is here"
+        if self.example is not None:
+            example = f"for example: {row_text(self.example) or 'any row'}"
+        return f"{test}\n  {spell(self.old)} -> {spell(self.new)}  ({rules})\n  {example}"
+
+
+@dataclass(frozen=True, repr=False)
+class Diff(Report):
+    same: bool  # proved, for every possible row
+    decided: bool  # whether `regions` is all that changes, and each has rows
+    regions: list[Region]
+    n_rows: int | None = None
+    moved: list[int] = field(default_factory=list)  # positions of the rows whose outcome changes
+    moves: Sheet | None = None
+    scores: Sheet | None = None
+
+    def parts(self) -> list[Sheet | str]:
+        if self.same:
+            return ["The two models give the same outcome for every possible row."]
+        parts: list[Sheet | str] = [str(region) for region in self.regions[:_MOST_SHOWN]]
+        n_found = sum(region.decided for region in self.regions)
+        summary = f"The outcome changes in {n_found:,} region{'s' * (n_found != 1)}."
+        if len(self.regions) > _MOST_SHOWN:
+            summary += f" The first {_MOST_SHOWN} are shown; --json lists all."
+        if not self.decided:
+            summary += " The search gave up on others, so this is not the whole difference."
+        parts.append(summary)
+        if self.moves is not None:
+            parts += [f"{len(self.moved):,} of {self.n_rows:,} rows change outcome.", self.moves]
+        return [*parts, self.scores or ""]
+
+    def to_frame(self) -> Any:
+        """The moves if there is data, otherwise the regions."""
+        rows = [(" AND ".join(own.conditions), own.old, own.new) for own in self.regions]
+        regions = Sheet(("conditions", "old", "new"), rows)
+        return (regions if self.moves is None else self.moves).to_frame()
+
+
+def diff(old: Decider, new: Decider, data: Data = None, target: Any = None) -> Diff:
+    schema = joint_schema(old.schema, new.schema)
+    notation, examples = Notation(schema), Examples(schema)
+
+    regions = [Region(change, notation, examples) for change in find_changes(old, new)]
+    report = Diff(not regions, all(region.decided for region in regions), regions)
+    return report if data is None else _on_data(report, old, new, data, target)
+
+
+def _on_data(report: Diff, old: Decider, new: Decider, data: Data, target: Any) -> Diff:
+    from tree2rules.core.evaluator import evaluator_of
+
+    table = Encoder(old.schema.features, ()).table(data)
+    before, after = (
+        evaluator_of(own)(Encoder(own.schema.features, own.used_features)(table))
+        for own in (old, new)
+    )
+    pairs, pair_of_row = np.unique(before * len(new.outcomes) + after, return_inverse=True)
+    moves, is_move = Counter[tuple[Any, ...]](), []
+    for pair, rows in zip(pairs.tolist(), np.bincount(pair_of_row).tolist(), strict=True):
+        was, now = divmod(pair, len(new.outcomes))
+        is_move.append(not same_outcome(old.outcomes[was], new.outcomes[now]))
+        if is_move[-1]:
+            names = old.answers.names[was], new.answers.names[now]
+            moves[old.outcomes[was], new.outcomes[now], *names] = rows
+    scores = None
+    if has_target(table, old, target):
+        target = old.schema.target.name if target is None else target
+        both = [overall_scores(Tally(decider, table, target)) for decider in (old, new)]
+        lines = [(name, both[0][name], both[1].get(name)) for name in both[0]]
+        scores = Sheet(("measure", "old", "new"), lines, formats={"old": ".4f", "new": ".4f"})
+    listed = [(*move, rows) for move, rows in moves.most_common()]
+    return replace(
+        report,
+        n_rows=table.n_rows,
+        moved=np.flatnonzero(np.array(is_move, np.bool_)[pair_of_row]).tolist(),
+        moves=Sheet(("old", "new", "old_rule", "new_rule", "rows"), listed),
+        scores=scores,
+    )

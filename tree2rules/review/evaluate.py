@@ -1,0 +1,160 @@
+"""`evaluate`: a model's statistics on one table, or on several side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import OptionError, check_choice, notify, suggestion
+from tree2rules.core.rule import ELSE, RuleSet
+from tree2rules.core.sheet import Report, Sheet
+from tree2rules.data.source import Data
+from tree2rules.review import scores
+from tree2rules.review.counting import Tally
+from tree2rules.rules.overlaps import rivals
+
+_SHARES = ("accuracy", "balanced_accuracy", "covered", "share", "precision", "recall")
+_FORMATS = {**dict.fromkeys(_SHARES, ".1%"), "lift": ".2f", "r2": ".4f"}
+_MOST_CLASSES_SHOWN = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Report):
+    """With several tables, each sheet has a first column `data`."""
+
+    overall: Sheet
+    classes: Sheet
+    confusion: Sheet
+    rules: Sheet
+
+    def parts(self) -> list[Sheet | str]:
+        fits = len(self.confusion.columns) <= _MOST_CLASSES_SHOWN + 2
+        return [self.overall, self.confusion if fits else "", self.classes, self.rules]
+
+    def to_frame(self) -> Any:
+        return self.rules.to_frame()
+
+
+def evaluate(
+    rule_set: RuleSet,
+    decider: Decider,
+    tables: Mapping[str, Data],
+    target: Any = None,
+    weights: Any = None,
+    positive: Any = None,
+    sort: str | None = None,
+) -> Evaluation:
+    needed = sorted({*decider.used_features, *rule_set.tested_features})
+    tallies = {
+        name: Tally(decider, data, target, weights, None, needed) for name, data in tables.items()
+    }
+    earlier = rivals(rule_set, decider)
+    overlap = any(
+        own and rule.name != ELSE for rule, own in zip(rule_set.rules, earlier, strict=True)
+    )
+    labels = list(dict.fromkeys(c for tally in tallies.values() for c in tally.target.classes))
+    if positive is not None:
+        spelled = {str(label).lower(): label for label in labels} | {str(c): c for c in labels}
+        if str(positive) not in spelled:
+            raise OptionError(
+                f"unknown class {positive!r}. {suggestion(positive, map(str, labels))}"
+            )
+        positive = spelled[str(positive)]
+
+    overall, classes, confusion, by_table = [], [], [], []
+    first = None
+    for name, tally in tallies.items():
+        own_classes = tally.target.classes
+        if positive is not None and positive not in own_classes:
+            raise OptionError(f"no row of {name or 'the data'} has the class {positive!r}")
+        columns = scores.rule_scores(
+            tally, None if positive is None else own_classes.index(positive)
+        )
+        if 0 < len(labels) <= 4:
+            counts = dict(zip(own_classes, tally.answers.counts.T, strict=True))
+            columns |= {f"n_{label}": counts.get(label, 0 * columns["rows"]) for label in labels}
+        flags = [""] * len(rule_set.rules)
+        if overlap:
+            columns["matches"], columns["alone"] = scores.matches(rule_set, earlier, tally)
+            flags = np.where(
+                (columns["matches"] > 0) & (columns["alone"] == 0), "never alone", ""
+            ).tolist()
+        first = first or (tally, columns)
+        if first[0] is not tally:
+            moved = scores.drift(first[0], tally, first[1], columns)
+            flags = [
+                "; ".join(filter(None, [f, d and f"drift in {d}"]))
+                for f, d in zip(flags, moved, strict=True)
+            ]
+        if overlap or len(tallies) > 1:
+            columns["flag"] = np.array(flags)
+        by_table.append(
+            [
+                {"data": name, "rule": rule.name, "outcome": rule.outcome}
+                | dict(zip(columns, cells, strict=True))
+                for rule, *cells in zip(
+                    rule_set.rules, *(c.tolist() for c in columns.values()), strict=True
+                )
+            ]
+        )
+        summary = {"data": name, "rows": tally.examples.n_rows, **scores.overall_scores(tally)}
+        if rule_set.rules[-1].name == ELSE:
+            summary["covered"] = 1 - columns["share"].item(-1)
+        overall.append(summary)
+        if own_classes:
+            classes += _class_rows(name, tally)
+            confusion += _confusion_rows(name, tally, labels)
+            if positive is None and np.isnan(columns["precision"]).all():
+                notify("no outcome of the rules is a class of the data. Name one with --positive.")
+
+    by_rule = list(zip(*by_table, strict=True))
+    if sort is not None:
+        check_choice(
+            "column", sort, [k for k, v in by_rule[0][0].items() if type(v) in (int, float)]
+        )
+        by_rule.sort(key=lambda rows: -np.nan_to_num(rows[0][sort], nan=-np.inf))
+    title = "Rules" if positive is None else f"Rules, as finders of {positive}"
+    interval = dict.fromkeys(("low", "high") if labels else (), ".1%")
+
+    def sheet(rows: list[dict[str, Any]], title: str = "") -> Sheet:
+        names = [key for key in (rows[0] if rows else ()) if key != "data" or len(tallies) > 1]
+        return Sheet(
+            names, [[row[key] for key in names] for row in rows], title, _FORMATS | interval
+        )
+
+    return Evaluation(
+        sheet(overall),
+        sheet(classes, "Classes"),
+        sheet(confusion, "Confusion"),
+        sheet([row for rows in by_rule for row in rows], f"{title} (low and high: a 95% interval)"),
+    )
+
+
+def _class_rows(name: str, tally: Tally) -> list[dict[str, Any]]:
+    matrix = scores.confusion(tally)
+    precision, recall = (
+        scores.share(matrix.diagonal(), matrix.sum(axis=n)).tolist() for n in (0, 1)
+    )
+    rows = tally.answers.counts.sum(axis=0).tolist()
+    return [
+        {
+            "data": name,
+            "class": label,
+            "rows": rows[n],
+            "precision": precision[n],
+            "recall": recall[n],
+        }
+        for n, label in enumerate(tally.target.classes)
+    ]
+
+
+def _confusion_rows(name: str, tally: Tally, labels: list[Any]) -> list[dict[str, Any]]:
+    matrix: Any = scores.confusion(tally)
+    matrix = matrix.astype(np.int64) if tally.answers.weights is None else matrix
+    rows = []
+    for label, cells in zip(tally.target.classes, matrix.tolist(), strict=True):
+        found = dict(zip(tally.target.classes, cells, strict=True))
+        rows.append({"data": name, "actual": label} | {f"as_{c}": found.get(c, 0) for c in labels})
+    return rows
