@@ -1,6 +1,6 @@
 """Generated SQL and Python beside orbital's and m2cgen's, for the same tree.
 
-python benchmarks/exports.py [sql] [python] [exporting] [streaming]
+python benchmarks/exports.py [sql] [python] [importing] [exporting] [streaming]
 """
 
 import pickle
@@ -15,12 +15,15 @@ import duckdb
 import m2cgen
 import numpy as np
 import orbital
+import pandas as pd
 import polars as pl
 import psycopg
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
-from timing import duration, heading, line, race, ratio, run_parts
+from timing import SHARED, duration, heading, line, race, ratio, run_parts
 
 import tree2rules as t2r
 
@@ -42,8 +45,8 @@ def trees(n_leaves):
     return tree, t2r.train(X[:50_000], LABELS[:50_000], **options)
 
 
-def orbital_sql(pipeline, dialect, names=NAMES):
-    features = dict.fromkeys(names, orbital.types.DoubleColumnType())
+def orbital_sql(pipeline, dialect, features=None):
+    features = features or dict.fromkeys(NAMES, orbital.types.DoubleColumnType())
     label = orbital.ResultsProjection()
     parsed = orbital.parse_pipeline(pipeline, features)
     return orbital.export_sql("cases", parsed, dialect=dialect, projection=label)
@@ -105,6 +108,32 @@ def python():
         line(n_leaves, duration(own / len(rows)), *(ratio(peer, own) for peer in peers))
 
 
+def importing():
+    frame = pd.read_csv(SHARED / "adult.csv").rename(columns=lambda name: name.replace("-", "_"))
+    labels, texts = frame.pop("income"), list(frame.select_dtypes(exclude="number"))
+    frame = frame.fillna("unknown").astype(dict.fromkeys(frame.select_dtypes("number"), float))
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    steps = make_column_transformer(
+        (encoder, texts), (StandardScaler(), list(frame.select_dtypes("number")))
+    )
+    types = {
+        n: orbital.types.StringColumnType() if n in texts else orbital.types.DoubleColumnType()
+        for n in frame
+    }
+    numbers = dict.fromkeys(NAMES, orbital.types.DoubleColumnType())
+    heading("import and export to SQL, 2,048 leaves", "orbital", "tree2rules", "ratio")
+    for name, step, data, target, features in [
+        ("ten scaled numbers", StandardScaler(), X[:50_000], y[:50_000], numbers),
+        ("adult, scaled and one-hot", steps, frame, labels, types),
+    ]:
+        pipeline = make_pipeline(step, DecisionTreeClassifier(max_leaf_nodes=2048)).fit(
+            data, target
+        )
+        theirs = partial(orbital_sql, pipeline, "duckdb", features)
+        peer, own = race(theirs, lambda p=pipeline: t2r.from_sklearn(p).to_sql("duckdb"))
+        line(name, duration(peer), duration(own), ratio(peer, own))
+
+
 def exporting():
     heading("leaves", "m2cgen", "to_python", "to_sql")
     for n_leaves in (*SIZES, 8192):
@@ -149,4 +178,4 @@ def streaming():
 
 
 if __name__ == "__main__":
-    run_parts([sql, python, exporting, streaming], sys.argv[1:])
+    run_parts([sql, python, importing, exporting, streaming], sys.argv[1:])

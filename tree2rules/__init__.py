@@ -17,6 +17,7 @@ from tree2rules.core.errors import (
 
 if TYPE_CHECKING:
     from tree2rules.data.source import File
+    from tree2rules.importing import from_sklearn
     from tree2rules.learn.gains import gains
     from tree2rules.learn.measures import (
         conditional_entropy,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
         gini_index,
         information_gain,
     )
-    from tree2rules.loading import check, diff, from_json, load, parse
+    from tree2rules.loading import check, diff, from_dict, from_json, load, parse
     from tree2rules.model import Model
     from tree2rules.training import train
 
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "data.source": ["File"],
+    "importing": ["from_sklearn"],
     "learn.gains": ["gains"],
     "learn.measures": [
         "conditional_entropy",
@@ -44,7 +46,7 @@ _HOMES = {
         "gini_index",
         "information_gain",
     ],
-    "loading": ["check", "diff", "from_json", "load", "parse"],
+    "loading": ["check", "diff", "from_dict", "from_json", "load", "parse"],
     "model": ["Model"],
     "training": ["train"],
 }
@@ -65,7 +67,9 @@ __all__ = [
     "conditional_entropy",
     "diff",
     "entropy",
+    "from_dict",
     "from_json",
+    "from_sklearn",
     "gain_ratio",
     "gains",
     "gini",

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import ModelError
-from tree2rules.core.files import PathLike, read_text
+from tree2rules.core.files import PathLike, decoded, read_bytes
+from tree2rules.formats import nested_dict
 from tree2rules.formats.json_model import from_content
 from tree2rules.model import Model
 from tree2rules.rules.compile import Gap, compile_rules
@@ -35,6 +36,12 @@ def from_json(text: str, filename: str = "the JSON text") -> Model:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{filename} is damaged: {error}") from None
+    if (
+        isinstance(content, dict)
+        and len(content) == 1
+        and isinstance(next(iter(content.values())), dict)
+    ):
+        return Model(*nested_dict.from_dict(content, "target", keys_are_text=True))
     loaded = from_content(content, filename)
     if isinstance(loaded, Decider):
         return Model(loaded)
@@ -44,15 +51,25 @@ def from_json(text: str, filename: str = "the JSON text") -> Model:
         raise ModelError(f"{filename} is damaged: some rows match none of its rules") from None
 
 
+def from_dict(tree: Any, target: str = "target") -> Model:
+    """A model from the textbook form, {feature: {value: subtree or outcome}}."""
+    return Model(*nested_dict.from_dict(tree, target))
+
+
 def load(path: PathLike) -> Model:
-    """Open a .json model, or a file of rule text."""
-    if _is_json(path):
-        return from_json(read_text(path), str(path))
-    return parse(read_text(path, "utf-8"), str(path))
+    """Open rule text, a .json model, or a nested dict in JSON or a pickle."""
+    content = read_bytes(path)
+    if _is_pickle(path, content):
+        return from_dict(nested_dict.unpickled(content, str(path)))
+    if Path(path).suffix.lower() == ".json":
+        return from_json(decoded(content, path), str(path))
+    return parse(decoded(content, path, "utf-8"), str(path))
 
 
-def _is_json(path: PathLike) -> bool:
-    return Path(path).suffix.lower() == ".json"
+def _is_pickle(path: PathLike, content: bytes) -> bool:
+    """Tutorials save them as .txt too. No rule text begins as a pickled dict does."""
+    is_named_so = Path(path).suffix.lower() in (".pkl", ".pickle", ".joblib")
+    return is_named_so or content.startswith((b"\x80", b"(d", b"}"))
 
 
 def _as_model(model: Model | PathLike) -> Model:
@@ -63,9 +80,11 @@ def check(model: Model | PathLike, data: Any = None, *, target: Any = None) -> "
     """As `Model.check`, but a file may also have gaps, with which it would not load."""
     from tree2rules.review.check import check_source
 
-    if isinstance(model, Model) or _is_json(model):
-        return _as_model(model).check(data, target=target)
-    return check_source(Source(read_text(model, "utf-8"), str(model)), data, target)
+    if not isinstance(model, Model) and Path(model).suffix.lower() != ".json":
+        content = read_bytes(model)
+        if not _is_pickle(model, content):
+            return check_source(Source(decoded(content, model, "utf-8"), str(model)), data, target)
+    return _as_model(model).check(data, target=target)
 
 
 def diff(

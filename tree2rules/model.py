@@ -168,6 +168,12 @@ class Model:
 
         return dumps(self.decider, self.written)
 
+    def to_dict(self) -> Any:
+        """The textbook form, {feature: {value: subtree or outcome}}. It holds no counts."""
+        from tree2rules.formats.nested_dict import to_dict
+
+        return to_dict(self.decider)
+
     def to_python(self, vectorised: bool = False) -> str:
         """A standalone module. `vectorised` adds functions for whole tables, which need NumPy."""
         from tree2rules.export.python import to_python

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from tree2rules.core.errors import FileError
 
 PathLike = str | os.PathLike[str]
+MOST_BYTES = 64_000_000
 
 
 @contextmanager
@@ -22,11 +23,23 @@ def file_errors(action: str, path: PathLike) -> Iterator[None]:
         raise FileError(f"cannot {action} {path}: {error.strerror or error}") from None
 
 
-def read_text(path: PathLike, encoding: str = "utf-8-sig") -> str:
+def read_bytes(path: PathLike) -> bytes:
+    """A model, template or export. Tables are read elsewhere, and have no limit."""
+    with file_errors("read", path), Path(path).open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise FileError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB")
+    return content
+
+
+def read_text(path: PathLike) -> str:
+    return decoded(read_bytes(path), path)
+
+
+def decoded(content: bytes, path: PathLike, encoding: str = "utf-8-sig") -> str:
     """Line ends stay as they are. So does a byte order mark, under plain "utf-8"."""
     try:
-        with file_errors("read", path):
-            return Path(path).read_bytes().decode(encoding)
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None

@@ -5,6 +5,7 @@ from enum import Enum
 from functools import cached_property
 
 from tree2rules.core.condition import ANY_CATEGORY, ANY_NUMBER, Condition, Value
+from tree2rules.core.rounding import Rounding
 
 Outcome = Value | float
 
@@ -17,7 +18,7 @@ class Unseen(Enum):
 class Feature:
     """An input column.
 
-    The stand-ins `missing_as` and `unseen_as` only shape rule text: conditions hold the real sets.
+    The stand-ins and the rounding only shape rule text: conditions hold the real sets.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Feature:
     missing_as: Outcome | None = None
     unseen_as: Value | Unseen | None = None
     undeclared: tuple[Value, ...] = ()  # categories that only a rule names
+    rounding: Rounding | None = None  # it can name every cut that the model has
 
     @cached_property
     def values(self) -> tuple[Value, ...]:

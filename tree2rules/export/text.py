@@ -51,7 +51,10 @@ def to_text(rule_set: RuleSet, decider: Decider, layout: str = "flat") -> str:
 
 def declaration(feature: Feature) -> str:
     kind = "number"
-    if not feature.is_number:
+    if feature.rounding:
+        steps = [f"{operation} {spell(number)}" for operation, number in feature.rounding.steps]
+        kind = " ".join(["float32", *(["after"] if steps else []), *steps])
+    elif not feature.is_number:
         kind = f"category {{{', '.join(map(spell, feature.categories))}}}"
     parts = [f"{spell(feature.name)}: {kind}"]
     if feature.missing_as is not None:

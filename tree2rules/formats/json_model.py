@@ -10,6 +10,7 @@ import numpy as np
 from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ModelError
+from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.rule import AnyOf, Clause, Comments, Rule, RuleSet, Test
 from tree2rules.core.schema import Feature, Schema, Target, Unseen
 from tree2rules.core.tree import LEAF, Tree
@@ -58,6 +59,7 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
     as_missing = feature.unseen_as is Unseen.AS_MISSING
     optional = {
         "undeclared": feature.undeclared or None,
+        "float32_after": feature.rounding.steps if feature.rounding else None,
         "missing_as": feature.missing_as,
         "unseen_as": None if as_missing else feature.unseen_as,
         "unseen_as_missing": as_missing or None,
@@ -164,7 +166,11 @@ def from_content(content: Any, filename: str) -> Decider | RuleSet:
 def _feature(entry: Any) -> Feature:
     name, missing_as, unseen_as = _typed(entry["name"], str), *map(entry.get, _STAND_INS)
     if entry["type"] == "number":
-        return Feature(name, True, missing_as=None if missing_as is None else _finite(missing_as))
+        steps = tuple((word, _finite(number)) for word, number in entry.get("float32_after", ()))
+        _require(all(is_step(*step) for step in steps), f"{name!r} has an unknown scaling")
+        rounding = Rounding(steps) if "float32_after" in entry else None
+        missing_as = None if missing_as is None else _finite(missing_as)
+        return Feature(name, True, missing_as=missing_as, rounding=rounding)
     _require(entry["type"] == "category", f"the feature {name!r} has an unknown type")
     categories, undeclared = _values(entry["categories"]), _values(entry.get("undeclared", []))
     _values([*categories, *undeclared])
@@ -202,6 +208,13 @@ def _decider(schema: Schema, entry: Any) -> Decider:
     _require((n_branches[is_cut] == 2).all(), "a split on a number has more than two branches")
     _require(len(entry["threshold"]) == is_cut.sum(), "it has the wrong number of thresholds")
     shape.threshold[is_cut] = [_bound(number) for number in entry["threshold"]]
+    for position, own in enumerate(schema.features):
+        cuts = (
+            shape.threshold[(feature == position) & (shape.threshold < math.inf)]
+            if own.rounding
+            else ()
+        )
+        _require(not own.rounding or own.rounding.can_name(cuts), "a threshold is no float32's")
     _require(len(entry["routes"]) == shape.route_length.sum(), "it has the wrong number of routes")
     limits = np.repeat(n_branches, shape.route_length)
     routes = _array(entry["routes"], "i", limits.shape, 0, limits).astype(np.int32)
@@ -272,6 +285,7 @@ def _condition(feature: Feature, entry: Any) -> Condition:
     if feature.is_number:
         cuts = tuple(map(_bound, entry["cuts"]))
         _require(list(cuts) == sorted(set(cuts) - {math.inf}), "cuts are out of order")
+        _require(not feature.rounding or feature.rounding.can_name(cuts), "a cut is no float32's")
         return Numbers(cuts, _typed(entry["lowest"], bool), missing)
     listed = frozenset(_typed(value, feature.value_type) for value in entry["listed"])
     _require(listed <= feature.codes.keys(), f"unknown category of {feature.name!r}")

@@ -104,10 +104,14 @@ def counted_answers(reached: Ints, outcome: NDArray[Any], examples: Examples) ->
     if examples.weights is None:
         return Answers(outcome, counts)
     sums = class_sums(reached, len(outcome), examples, examples.weights)
-    # Twelve digits drop the noise of adding floats, which would clutter the rules.
+    return Answers(outcome, counts, without_noise(sums))
+
+
+def without_noise(sums: Floats) -> Floats:
+    """Twelve digits drop the noise of adding floats, which would clutter the rules."""
     rounded = np.zeros_like(sums)
     rounded[sums > 0] = [float(f"{weight:.12g}") for weight in sums[sums > 0].tolist()]
-    return Answers(outcome, counts, rounded)
+    return rounded
 
 
 def means_of(groups: Ints, near: Floats, examples: Examples) -> Floats:

@@ -9,6 +9,7 @@ from lark import Token
 
 from tree2rules.core.condition import Value
 from tree2rules.core.errors import Problem, nearest
+from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.schema import Feature, Outcome, Schema, Target, Unseen
 from tree2rules.rules.syntax import Comparison, Document, FeatureLine, IsMissing, problem_at
 from tree2rules.rules.words import spell, unquote
@@ -108,6 +109,12 @@ class Declarations:
     def _declared_feature(self, line: FeatureLine) -> Feature:
         name = text_of(line.name)
         feature = Feature(name, line.categories is None, self._listed(line.categories or [], name))
+        if line.rounding is not None:
+            steps = [(word.lower(), float(self.value(n, float, name))) for word, n in line.rounding]
+            if all(is_step(*step) for step in steps):
+                feature = replace(feature, rounding=Rounding(tuple(steps)))
+            else:
+                self.report(line.name, "the number after times or over must be above 0")
         for keyword, token in line.stand_ins:
             if keyword.type == "UNSEEN" and feature.is_number:
                 self.report(keyword, f"{line.name} is a number, so none of its values is unseen")

@@ -1,5 +1,6 @@
 """Conditions as rule text: the inverse of parsing them, stand-ins included."""
 
+from functools import lru_cache
 from typing import Any
 
 from tree2rules.core.condition import (
@@ -8,14 +9,15 @@ from tree2rules.core.condition import (
     Numbers,
     is_empty,
     just_above,
-    lower_bound,
     number_text,
     upper_bound,
 )
+from tree2rules.core.rounding import Rounding
 from tree2rules.core.rule import AnyOf, Clause, Row, Test
 from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
 from tree2rules.rules.words import spell
 
+_OPPOSITE = {"<=": ">", "<": ">="}
 _LONG_LIST = 3  # a longer list of categories is printed as NOT IN, if that is shorter
 
 
@@ -68,7 +70,7 @@ def condition_terms(feature: Feature, condition: Condition) -> list[str]:
     implied = missing_as is not None and condition.passes(missing_as)
     marked = condition.missing and not implied
     if isinstance(condition, Numbers):
-        options = _number_options(name, condition)
+        options = _number_options(name, feature, condition)
     else:
         options = [_category_comparison(name, feature, condition)]
         if feature.unseen_stand_in is Unseen.AS_MISSING:
@@ -93,23 +95,27 @@ def single_points(condition: Numbers) -> list[float] | None:
     return list(highs) if tuple(map(just_above, lows)) == highs else None
 
 
-def _number_options(name: str, condition: Numbers) -> list[str]:
-    if points := single_points(condition):
+def _number_options(name: str, feature: Feature, condition: Numbers) -> list[str]:
+    if not feature.rounding and (points := single_points(condition)):
         return [_membership(name, points, condition.lowest)]
     options = []
-    for low, high in condition.intervals():
-        if high is None:
-            assert low is not None
-            operator, number = lower_bound(low)
-            options.append(f"{name} {operator} {number_text(number)}")
-            continue
-        operator, number = upper_bound(high)
-        text = f"{name} {operator} {number_text(number)}"
-        if low is not None:
-            operator, number = lower_bound(low)
-            text = f"{number_text(number)} {operator.replace('>', '<')} {text}"
-        options.append(text)
+    for ends in condition.intervals():
+        low, high = (None if cut is None else _upper_bound(feature.rounding, cut) for cut in ends)
+        if low and high:
+            options.append(
+                f"{low[1]} {_OPPOSITE[low[0]].replace('>', '<')} {name} {high[0]} {high[1]}"
+            )
+        elif high:
+            options.append(f"{name} {high[0]} {high[1]}")
+        elif low:
+            options.append(f"{name} {_OPPOSITE[low[0]]} {low[1]}")
     return options
+
+
+@lru_cache(1 << 14)
+def _upper_bound(rounding: Rounding | None, cut: float) -> tuple[str, str]:
+    operator, number = rounding.upper_bound(cut) if rounding else upper_bound(cut)
+    return operator, number_text(number)
 
 
 def _category_comparison(name: str, feature: Feature, condition: Categories) -> str:

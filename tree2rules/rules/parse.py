@@ -8,6 +8,8 @@ from functools import reduce
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
+from lark import Token
+
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below
 from tree2rules.core.errors import Problem, suggestion
 from tree2rules.core.rule import (
@@ -64,6 +66,7 @@ class Reader:
         counted = [label for leaf in leaves if leaf.counts for label, _ in leaf.counts.pairs]
         outcomes = [leaf.outcome for leaf in leaves]
         self.schema: Schema = self._declarations.schema(document, uses, outcomes, counted)
+        self._rounded_cuts = self._cuts_of_rounded(uses)
         self.written = list(self._written_rules())
 
     def rule_set(self) -> RuleSet:
@@ -93,6 +96,24 @@ class Reader:
                 raise self._source.error([syntax.problem_at(term.name, message)])
             else:
                 yield term
+
+    def _cuts_of_rounded(self, uses: list[Comparison | IsMissing]) -> dict[str, dict[float, Any]]:
+        """For each feature that is rounded, the cuts around each number, found all at once."""
+        tokens: dict[str, set[Token]] = {f.name: set() for f in self.schema.features if f.rounding}
+        for use in uses if tokens else ():
+            if isinstance(use, Comparison) and (name := text_of(use.name)) in tokens:
+                tokens[name].update(use.values)
+        cuts = {}
+        for name, own in tokens.items():
+            numbers = [float(self._declarations.value(token, float, name)) for token in own]
+            rounding = self.schema[name].rounding
+            assert rounding is not None
+            around = rounding.cuts_around(numbers)
+            cuts[name] = dict(zip(numbers, around, strict=True))
+            for token, ends in zip(own, around, strict=True):
+                if not rounding.can_name(ends):
+                    self._declarations.report(token, f"{token} is beyond the range of a float32")
+        return cuts
 
     def _written_rules(self) -> Iterator[WrittenRule]:
         """Nested IFs flattened: each leaf is a rule, in the order written."""
@@ -152,11 +173,15 @@ class Reader:
         condition: Condition
         if not feature.is_number:
             condition = Categories(frozenset(values), operator == "not in", False)
-        elif "in" in operator:
-            condition = reduce(Numbers.__or__, map(Numbers.exactly, values), ~feature.anything)  # type: ignore[arg-type]
-            condition = ~condition if operator == "not in" else condition
         else:
-            condition = reduce(Numbers.__and__, map(_bound, comparison.operators, values))
+            rounded = self._rounded_cuts.get(feature.name, {})
+            cuts = [rounded.get(number) or (just_below(number), number) for number in values]
+            if "in" in operator:
+                equal = (_bound(">=", own) & _bound("<=", own) for own in cuts)
+                condition = reduce(Numbers.__or__, equal, Numbers((), False, False))
+                condition = ~condition if operator == "not in" else condition
+            else:
+                condition = reduce(Numbers.__and__, map(_bound, comparison.operators, cuts))
         return _with_stand_ins(condition.with_missing(False), feature, comparison.or_missing)
 
     def _names(self) -> list[str]:
@@ -239,8 +264,9 @@ def _failing(test: Test) -> Test:
     return negate(test) if lone_clause(test) else ()
 
 
-def _bound(operator: str, number: float) -> Numbers:
-    below = Numbers.at_most(just_below(number) if operator in ("<", ">=") else number)
+def _bound(operator: str, cuts: tuple[float, float]) -> Numbers:
+    """`cuts` lie just below a number, and just above it."""
+    below = Numbers.at_most(cuts[operator in ("<=", ">")])
     return below if operator[0] == "<" else ~below
 
 

@@ -85,6 +85,7 @@ class FeatureLine(NamedTuple):
     name: Token
     categories: list[Token] | None  # None for a number
     stand_ins: list[tuple[Token, Token]]
+    rounding: list[tuple[Token, Token]] | None
 
 
 @dataclass
@@ -149,6 +150,9 @@ class _Builder(Transformer[Token, Any]):
     def number_type(self, parts: list[Any]) -> None:
         return None
 
+    def rounding(self, parts: list[Any]) -> tuple[Any, ...]:
+        return tuple(zip(parts[::2], parts[1::2], strict=True))
+
     def label(self, parts: list[Any]) -> Label:
         return Label(*parts)
 
@@ -174,7 +178,10 @@ class _Builder(Transformer[Token, Any]):
         return TargetLine(parts[0], parts[1], parts[2] if isinstance(parts[2], list) else None)
 
     def feature(self, parts: list[Any]) -> FeatureLine:
-        return FeatureLine(parts[0], parts[1], parts[2], parts[3:])
+        keyword, name, kind, *stand_ins = parts
+        if isinstance(kind, tuple):
+            return FeatureLine(keyword, name, None, stand_ins, list(kind))
+        return FeatureLine(keyword, name, kind, stand_ins, None)
 
     def counted(self, parts: list[Any]) -> Any:
         return parts[1]
@@ -248,6 +255,8 @@ _EXPECTED = {
     "NUMBER": "a number",
     "NUMBER_TYPE": "number",
     "_CATEGORY": "category",
+    "_FLOAT32": "float32",
+    "OPERATION": "minus, plus, times, over",
     "ORDER": "<, <=, >, >=",
     "EQUALITY": "=, !=",
     "FINGERPRINT": "a fingerprint",

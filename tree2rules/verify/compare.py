@@ -24,9 +24,10 @@ from tree2rules.export.javascript import to_javascript
 from tree2rules.export.python import to_python
 from tree2rules.export.sql import Query, to_sql
 from tree2rules.rules.notation import row_text
+from tree2rules.rules.probes import probe_rows
 from tree2rules.verify.databases import DATABASES, TABLE, Job, engine_errors, name_and_url
 from tree2rules.verify.interpreters import ENDINGS, run_program
-from tree2rules.verify.probes import probe_rows, users_rows
+from tree2rules.verify.rows import users_rows
 
 _MOST_SHOWN = 10
 _ROW_NUMBER = "tree2rules_row"

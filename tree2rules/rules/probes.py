@@ -9,9 +9,6 @@ from tree2rules.core.condition import Condition, Numbers, is_empty, just_above, 
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Region, Row, Test, clauses
 from tree2rules.core.schema import Feature
-from tree2rules.data.cells import plain
-from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
 from tree2rules.rules.search import Examples, Search, Undecided, unseen_value
 
 _MIXED_ROWS = 500
@@ -68,23 +65,3 @@ def _edge_values(feature: Feature, condition: Condition) -> list[Any]:
     return values + [
         v for own in listed[:2] if isinstance(own, str) for v in (own.swapcase(), own + " ")
     ]
-
-
-def users_rows(decider: Decider, features: Sequence[Feature], data: Data) -> list[Row]:
-    """The rows as a database would hold them: typed, and with categories as the model read them."""
-    positions = [decider.schema.positions[feature.name] for feature in features]
-    encoder = Encoder(decider.schema.features, positions)
-    table = encoder.table(data)
-    matrix, columns = encoder(table), {}
-    for position, feature in zip(positions, features, strict=True):
-        cells = [plain(cell) for cell in matrix[:, position].tolist()]
-        if not feature.is_number:
-            distinct = table.distinct(table.position(feature.name))
-            fits = [
-                v if type(v) is feature.value_type else unseen_value(feature)
-                for v in distinct.values
-            ]
-            known = dict(enumerate(feature.values)) | {None: None}
-            cells = [known.get(c, fits[n]) for c, n in zip(cells, distinct.codes, strict=True)]
-        columns[feature.name] = cells
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

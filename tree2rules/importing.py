@@ -1,0 +1,164 @@
+"""`from_sklearn`: a fitted tree or pipeline as a model, checked against its source."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.errors import ModelError, OptionError
+from tree2rules.core.rule import Row
+from tree2rules.core.schema import Target
+from tree2rules.core.tree import Ints
+from tree2rules.data.cells import plain
+from tree2rules.formats.pipeline import Column, kind_of, raw_column, transformed, undone_dummies
+from tree2rules.formats.sklearn_tree import as_value, convert
+from tree2rules.model import Model
+from tree2rules.rules.notation import row_text
+from tree2rules.rules.probes import probe_rows
+from tree2rules.rules.search import unseen_value
+
+_TREES = [f"{a}Tree{b}" for a in ("Decision", "Extra") for b in ("Classifier", "Regressor")]
+_FORESTS = [f"{a}{b}" for a in ("RandomForest", "ExtraTrees") for b in ("Classifier", "Regressor")]
+
+
+def from_sklearn(
+    estimator: Any,
+    *,
+    feature_names: Sequence[str] | None = None,
+    target: str = "target",
+    tree: int | None = None,
+    dummies: Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
+) -> Model:
+    """Rules over the raw columns. `tree` picks one of a forest. See docs/importing.md."""
+    source = _Source(estimator, tree, feature_names, dummies)
+    columns = source.inputs
+    for step in source.steps:
+        columns = transformed(step, columns)
+    if len(columns) != source.tree.n_features_in_:
+        raise ModelError(
+            f"the steps give {len(columns)} columns, but the tree takes another number"
+        )
+    names = list(dict.fromkeys(column.name for column in source.inputs))
+    decider, written, leaves = convert(
+        source.tree.tree_, columns, names, Target(target, source.classes)
+    )
+    model = Model(decider, written)
+    with warnings.catch_warnings(action="ignore"):  # probe rows are odd on purpose
+        source.check(model, leaves, columns)
+    return model
+
+
+class _Source:
+    def __init__(self, estimator: Any, index: int | None, names: Any, dummies: Any) -> None:
+        self.steps: list[Any] = []
+        while True:
+            if hasattr(estimator, "best_estimator_"):
+                estimator = estimator.best_estimator_
+            elif kind_of(estimator) == "Pipeline":
+                *steps, estimator = (step for _, step in estimator.steps)
+                self.steps += [step for step in steps if step not in (None, "passthrough")]
+            else:
+                break
+        kind, first = kind_of(estimator), [*self.steps, estimator][0]
+        if kind not in _TREES + _FORESTS:
+            raise ModelError(
+                f"{kind} is not a fitted tree, forest, pipeline or search of scikit-learn"
+            )
+        if not hasattr(estimator, "n_outputs_"):
+            raise ModelError(f"this {kind} is not fitted")
+        if estimator.n_outputs_ != 1:
+            raise ModelError("a model predicts one target, and this tree has several")
+        if (kind in _FORESTS) != (index in range(len(getattr(estimator, "estimators_", ())))) or (
+            kind in _TREES and index is not None
+        ):
+            raise OptionError("for a forest, and only for one, name a tree by its position: tree=0")
+        self.tree = estimator if index is None else estimator.estimators_[index]
+        self.classes = tuple(as_value(plain(label)) for label in getattr(estimator, "classes_", ()))
+        self._fitted_names = getattr(first, "feature_names_in_", None)
+        if names is None:
+            numbered = [f"x{n}" for n in range(first.n_features_in_)]
+            names = numbered if self._fitted_names is None else self._fitted_names
+        names = [str(name) for name in names]
+        if not len(set(names)) == len(names) == first.n_features_in_:
+            raise OptionError(f"feature_names must be {first.n_features_in_} different names")
+        self.inputs = (
+            list(map(raw_column, names)) if dummies is None else undone_dummies(names, dummies)
+        )
+
+    def _answers(self, rows: Sequence[Row], columns: list[Column]) -> tuple[Any, Any]:
+        """The leaf and the outcome that scikit-learn gives each row."""
+        with_none = {column.name for column in columns if column.blank is None}
+
+        def cells(column: Column) -> Any:
+            values = [row[column.name] for row in rows]
+            if column.is_encoded:
+                return np.array([column.special.get(value, 0.0) for value in values])
+            if not any(isinstance(value, str) for value in values) and column.name not in with_none:
+                return np.array(values, np.float64)
+            blank = None if column.name in with_none else np.nan
+            return np.array([blank if value is None else value for value in values], object)
+
+        arrays = [cells(column) for column in self.inputs]
+        if self._fitted_names is None:
+            table = np.column_stack(arrays)
+        else:
+            import pandas as pd
+
+            own = (pd.Series(array, dtype=array.dtype) for array in arrays)
+            table = pd.DataFrame(dict(zip(self._fitted_names, own, strict=True)))
+        for step in self.steps:
+            table = step.transform(table)
+        return self.tree.apply(table), self.tree.predict(table)
+
+    def _answerable(self, model: Model, rows: list[Row], columns: list[Column]) -> list[Row]:
+        """Without the missing and unseen values at which this pipeline stops with an error."""
+        known = {
+            c.name: [key for key in c.special if key is not None] for c in columns if c.is_encoded
+        }
+        usual = {f.name: (known.get(f.name) or f.values or [0.0])[0] for f in model.features}
+
+        def is_refused(name: str, value: Any) -> bool:
+            try:
+                self._answers([usual, usual | {name: value}], columns)
+            except (ValueError, TypeError):
+                return True
+            return False
+
+        changed = [dict(row) for row in rows]
+        for name, value in usual.items():
+            feature = model.decider.schema[name]
+            unseen = 0.123456789 if feature.is_number else unseen_value(feature)
+            no_gaps = is_refused(name, None)
+            only = {None, *known[name]} if name in known and is_refused(name, unseen) else None
+            for row in changed if no_gaps or only else ():
+                if (no_gaps and plain(row[name]) is None) or (
+                    only and plain(row[name]) not in only
+                ):
+                    row[name] = value
+        return list(changed)
+
+    def check(self, model: Model, leaves: Ints, columns: list[Column]) -> None:
+        rows = probe_rows(model.decider, model.features)
+        try:
+            try:
+                nodes, outcomes = self._answers(rows, columns)
+            except (ValueError, TypeError):
+                nodes, outcomes = self._answers(
+                    rows := self._answerable(model, rows, columns), columns
+                )
+        except (ValueError, TypeError) as error:
+            raise ModelError(
+                f"the import could not be checked against its source: {error}"
+            ) from None
+        reached = model.match(rows)
+        ours = model.decider.answers.outcome[reached]
+        differs = (leaves[reached] != nodes) | (
+            (self.tree.classes_[ours] if self.classes else ours) != outcomes
+        )
+        if differs.any():
+            row = {name: plain(value) for name, value in rows[np.argmax(differs)].items()}
+            raise ModelError(
+                f"the imported rules differ from scikit-learn on {differs.sum():,} probe rows, "
+                f"so they are refused. One is: {row_text(row)}"
+            )
