@@ -138,3 +138,15 @@ def test_saved_models_of_format_1_keep_opening():
         text = path.with_suffix(".rules").read_text(encoding="utf-8")
         for model in (t2r.load(path), t2r.parse(text)):
             assert (model.to_text(), model.stale) == (text, False)
+
+
+def test_several_conditions_within_one_branch_of_a_category():
+    model = t2r.parse("""
+        FEATURE c: category {x, y, z}
+        IF c = x THEN a   IF c = y THEN b
+        IF c NOT IN {x, y} (or missing) AND n <= 1 (or missing) THEN d
+        IF c = z AND n > 1 THEN e
+        IF c NOT IN {x, y, z} (or missing) AND n > 1 THEN f
+    """)
+    rows = [{"c": value, "n": 2} for value in ("x", "z", "w", None)]
+    assert outcomes(model, rows) == list("aeff")

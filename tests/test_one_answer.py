@@ -9,7 +9,7 @@ from tests.support.random_trees import models_with_rows
 from tests.support.tables import CREDIT, PENGUINS, SHARED, TWELVE, hardened, read_rows
 from tests.support.targets import agreed, in_isolated_python, python_module, sqlite_table
 
-ALGORITHMS = ["cart", "c45", "id3"]
+ALGORITHMS = ["compact", "cart", "c45", "id3"]
 
 
 @given(models_with_rows())

@@ -69,7 +69,7 @@ class TreeClassifier(ClassifierMixin, _Tree):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        algorithm: str = "cart",
+        algorithm: str | None = None,
         criterion: str | None = None,
         max_depth: int | None = None,
         max_leaves: int | None = None,

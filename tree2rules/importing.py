@@ -39,7 +39,11 @@ def from_sklearn(
         raise ModelError(
             f"the steps give {len(columns)} columns, but the tree takes another number"
         )
-    names = list(dict.fromkeys(column.name for column in source.inputs))
+    columns = [*columns, *(own for column in source.inputs for own in column.encodings)]
+    # Nothing tells the type of a column that is dropped unread. In an array it is a number.
+    read = {column.name for column in columns}
+    names = [own.name for own in source.inputs if own.name in read or source.fitted_names is None]
+    names = list(dict.fromkeys(names))
     decider, written, leaves = convert(
         source.tree.tree_, columns, names, Target(target, source.classes)
     )
@@ -75,10 +79,10 @@ class _Source:
             raise OptionError("for a forest, and only for one, name a tree by its position: tree=0")
         self.tree = estimator if index is None else estimator.estimators_[index]
         self.classes = tuple(as_value(plain(label)) for label in getattr(estimator, "classes_", ()))
-        self._fitted_names = getattr(first, "feature_names_in_", None)
+        self.fitted_names = getattr(first, "feature_names_in_", None)
         if names is None:
             numbered = [f"x{n}" for n in range(first.n_features_in_)]
-            names = numbered if self._fitted_names is None else self._fitted_names
+            names = numbered if self.fitted_names is None else self.fitted_names
         names = [str(name) for name in names]
         if not len(set(names)) == len(names) == first.n_features_in_:
             raise OptionError(f"feature_names must be {first.n_features_in_} different names")
@@ -91,7 +95,7 @@ class _Source:
         with_none = {column.name for column in columns if column.blank is None}
 
         def cells(column: Column) -> Any:
-            values = [row[column.name] for row in rows]
+            values = [row.get(column.name, 0.0) for row in rows]
             if column.is_encoded:
                 return np.array([column.special.get(value, 0.0) for value in values])
             if not any(isinstance(value, str) for value in values) and column.name not in with_none:
@@ -100,13 +104,13 @@ class _Source:
             return np.array([blank if value is None else value for value in values], object)
 
         arrays = [cells(column) for column in self.inputs]
-        if self._fitted_names is None:
+        if self.fitted_names is None:
             table = np.column_stack(arrays)
         else:
             import pandas as pd
 
             own = (pd.Series(array, dtype=array.dtype) for array in arrays)
-            table = pd.DataFrame(dict(zip(self._fitted_names, own, strict=True)))
+            table = pd.DataFrame(dict(zip(self.fitted_names, own, strict=True)))
         for step in self.steps:
             table = step.transform(table)
         return self.tree.apply(table), self.tree.predict(table)

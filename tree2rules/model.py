@@ -86,6 +86,13 @@ class Model:
         return len(self.decider.overrides) + int(self.decider.tree.is_leaf.sum())
 
     @property
+    def n_conditions(self) -> int:
+        """In all rules together. A range counts as two."""
+        from tree2rules.rules.shorten import n_conditions
+
+        return n_conditions(self.rules)
+
+    @property
     def depth(self) -> int:
         return len(self.decider.overrides) + self.decider.tree.depth
 
@@ -311,6 +318,31 @@ class Model:
         from tree2rules.verify.compare import verify
 
         return verify(self.decider, self.rule_set, engine, data, file, options)
+
+    def simplify(
+        self,
+        data: Data = None,
+        *,
+        target: Any = None,
+        weights: Any = None,
+        class_weight: Any = None,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        keep: str | Sequence[str] = (),
+        threads: int | None = None,
+        progress: Any = None,
+    ) -> "Model":
+        """Fewer, shorter rules: with the same outcomes or, given data, fitted to it afresh.
+
+        The new model's `notes.simplification` reports what was gained and lost.
+        """
+        from tree2rules.review.simplify import Wishes, simplify
+
+        names = [keep] if isinstance(keep, str) else list(map(str, keep))
+        wishes = Wishes(names, max_rules, max_conditions, threads, progress)
+        return Model(
+            *simplify(self.rule_set, self.decider, wishes, data, target, weights, class_weight)
+        )
 
     def prune(
         self,

@@ -8,22 +8,25 @@ import numpy as np
 
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import OptionError, check_choice, notify, suggestion
+from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples, known_examples, training_examples, with_class_weights
 from tree2rules.data.source import Data
 from tree2rules.learn.explain import Explainer
-from tree2rules.learn.fit import Learner, Recipe
+from tree2rules.learn.fit import Learner, Recipe, estimate_by_folds
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.settings import Growth, Progress, Pruning
 from tree2rules.model import Model
 
 TASKS = ("classification", "regression")
+# Fewer rows are for working by hand, and more have little noise left for a forest to smooth.
+COMPACT_ROWS = range(50, 100_001)
 
 
 def train(
     data: Data,
     target: Any,
     *,
-    algorithm: str = "cart",
+    algorithm: str | None = None,
     criterion: str | None = None,
     task: str | None = None,
     weights: Any = None,
@@ -41,6 +44,7 @@ def train(
     alpha: float | None = None,
     confidence: float | None = None,
     validation: Data = None,
+    simplify: bool = False,
     explain: bool = False,
     estimate: bool = False,
     threads: int | None = None,
@@ -61,6 +65,21 @@ def train(
         feature_names=feature_names,
     )
     is_quantity = examples.schema.target.is_quantity
+    for_classics = {
+        "criterion": criterion,
+        "first_split": first_split,
+        "min_leaf": min_leaf,
+        "min_gain": min_gain or None,
+        "stop_early": stop_early or None,
+        "prune": prune,
+        "alpha": alpha,
+        "confidence": confidence,
+        "validation": validation,
+        "explain": explain or None,
+    }
+    algorithm = _algorithm(
+        algorithm, examples, [k for k, v in for_classics.items() if v is not None]
+    )
     is_multiway = algorithm in ("id3", "c45")
     growth = Growth(
         algorithm,
@@ -91,29 +110,52 @@ def train(
     fitted, grown, curve = learner.fit(observer=explainer)
     decider = learner.decider(fitted)
     _warn_of_leak(decider)
+
+    def finished(tree: Decider, rows: Examples) -> Model:
+        if not simplify:
+            return Model(tree)
+        return Model(tree).simplify(
+            replace(rows, schema=tree.schema), threads=threads, progress=progress
+        )
+
+    def learned_from(rows: Ints) -> Decider:
+        tree = learner.fit(rows).fitted.decider(learner.schema, seen := examples.subset(rows))
+        return finished(tree, seen).decider
+
+    model = finished(decider, examples)
     notes = Notes(
-        f"{algorithm}, {growth.criterion}",
-        prune,
+        algorithm if algorithm == "compact" else f"{algorithm}, {growth.criterion}",
+        "a price on size" if algorithm == "compact" else prune,
         examples.n_rows,
         grown.n_leaves,
         curve,
         explainer.choices(grown) if explainer else (),
-        learner.estimate() if estimate else None,
+        estimate_by_folds(examples, learned_from) if estimate else None,
+        model.notes and model.notes.simplification,
     )
-    return Model(decider, notes=notes)
+    return replace(model, notes=notes)
 
 
 def _is_quantity(
-    task: str | None, algorithm: str, criterion: str | None, class_weight: Any
+    task: str | None, algorithm: str | None, criterion: str | None, class_weight: Any
 ) -> bool | None:
     """None leaves it to the target's values."""
-    needs_classes = algorithm in ("id3", "c45") or criterion in ("gini", "entropy") or class_weight
+    needs_classes = (
+        algorithm in ("id3", "c45", "compact") or criterion in ("gini", "entropy") or class_weight
+    )
     if task is not None:
         check_choice("task", task, TASKS)
     needs_quantity = task == "regression" or criterion == "squared-error"
     if needs_quantity and (needs_classes or task == "classification"):
         raise OptionError("regression takes cart with squared-error, and no class weights")
     return True if needs_quantity else False if needs_classes or task else None
+
+
+def _algorithm(named: str | None, examples: Examples, classic_options: list[str]) -> str:
+    if named == "compact" and classic_options:
+        raise OptionError(f"{classic_options[0]} is for cart, c45 and id3, and not for compact")
+    suits = examples.schema.target.classes and examples.n_rows in COMPACT_ROWS
+    return named or ("compact" if suits and not classic_options else "cart")
 
 
 def _position(examples: Examples, name: str | None) -> int | None:

@@ -22,7 +22,7 @@ Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, en
 Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
 MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
 MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
-ShowTable = Annotated[bool, option("Show size against error for cost-complexity.", "--curve")]
+ShowTable = Annotated[bool, option("Show the table of size against error.", "--curve")]
 Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
 Categorical = Annotated[
     list[str] | None,
@@ -46,7 +46,9 @@ def train(
     data: o.DataPath,
     target: Target,
     output: o.OutputPath = None,
-    algorithm: Annotated[str | None, option("cart (default), c45 or id3.")] = None,
+    algorithm: Annotated[
+        str | None, option("compact, cart, c45 or id3. Default: compact where it applies.")
+    ] = None,
     criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
     task: Annotated[str | None, option("classification or regression.")] = None,
     prune: Annotated[str | None, option(f"{_METHODS} or none.", metavar="METHOD")] = None,
@@ -65,6 +67,9 @@ def train(
     class_weight: ClassWeight = None,
     ignore: Ignore = None,
     categorical: Categorical = None,
+    simplify: Annotated[
+        bool, option("Turn the tree into a short rule list.", "--simplify")
+    ] = False,
     explain: Annotated[bool, option("Show each node's candidate splits.", "--explain")] = False,
     curve: ShowTable = False,
     no_estimate: Annotated[bool, option("Skip the accuracy estimate.", "--no-estimate")] = False,
@@ -97,6 +102,7 @@ def train(
             class_weight=class_weights(class_weight),
             ignore=ignore,
             categorical=categorical,
+            simplify=simplify,
             explain=explain,
             threads=threads,
         ),
@@ -127,11 +133,15 @@ def train(
 def _summarise(model: "t2r.Model", curve: bool) -> None:
     notes = model.notes
     assert notes is not None
+    if notes.simplification:
+        report = notes.simplification
+        say(f"{report}\n\n{report.curve}" if curve and report.curve else str(report))
+        return
     pruned = f"pruned from {notes.unpruned_leaves:,} by {notes.pruning}"
     pruned = "not pruned" if notes.pruning == "none" else pruned
     say(f"{count_of(model.n_leaves, 'rule')}, depth {model.depth}, {pruned}.")
     if curve:
-        say(str(notes.pruning_table or "Only cost-complexity without --alpha has a curve."))
+        say(str(notes.pruning_table or "For a curve, prune by cost-complexity, with no --alpha."))
 
 
 def gains(
@@ -160,7 +170,8 @@ def prune(
     model: o.ModelPath,
     method: Annotated[str, option(f"{_METHODS}.", "--method")],
     data: Annotated[
-        Path | None, option("Validation rows; for error-based, the training rows.", metavar="DATA")
+        Path | None,
+        option("Validation rows; for error-based, the training rows.", "--data", metavar="DATA"),
     ] = None,
     output: o.OutputPath = None,
     alpha: Alpha = None,
@@ -190,3 +201,39 @@ def prune(
     )
     emit_model(pruned, output)
     _summarise(pruned, curve)
+
+
+def simplify(
+    model: o.ModelPath,
+    data: Annotated[
+        Path | None, option("Fit the rules to these rows.", "--data", metavar="DATA")
+    ] = None,
+    output: o.OutputPath = None,
+    max_rules: Annotated[int | None, option("At most this many rules, ELSE included.")] = None,
+    max_conditions: Annotated[int | None, option("At most this many conditions in all.")] = None,
+    keep: Annotated[
+        list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")
+    ] = None,
+    curve: ShowTable = False,
+    target: o.Target = None,
+    weights: o.Weights = None,
+    class_weight: ClassWeight = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Fewer, shorter rules: the same outcomes without data, fitted afresh with it."""
+    check_not_input(output, data)
+    model_format(output)
+    options = o.given(
+        target=target,
+        weights=weights,
+        class_weight=class_weights(class_weight),
+        max_rules=max_rules,
+        max_conditions=max_conditions,
+        keep=keep,
+    )
+    file = o.data_file(data, encoding, separator, decimal)
+    simpler = t2r.load(model).simplify(file, **options, progress=ProgressLine())
+    emit_model(simpler, output)
+    _summarise(simpler, curve)

@@ -26,6 +26,7 @@ for command in (
     learning.train,
     learning.gains,
     learning.prune,
+    learning.simplify,
     exporting.export,
     exporting.verify,
     scoring.predict,

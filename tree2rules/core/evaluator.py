@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from tree2rules.core.decider import Decider
 from tree2rules.core.jit import kernel, prefetch, signed, unsigned
 from tree2rules.core.rule import Test
+from tree2rules.core.schema import Feature
 from tree2rules.core.steps import step_table
-from tree2rules.core.tree import Floats, Ints, Tree
+from tree2rules.core.tree import Flags, Floats, Ints, Tree, TreeBuilder
 
 LANES = 128  # rows that step together, so that one's memory wait overlaps another's work
 _STEPS_BETWEEN_CHECKS = 4  # for rows that have arrived
@@ -42,6 +43,12 @@ class Evaluator:
 def evaluator_of(decider: Decider) -> Evaluator:
     """One that gives the position of the deciding rule."""
     return Evaluator(decider.tree, decider.rule_at, decider.overrides)
+
+
+def passing_rows(features: Sequence[Feature], test: Test, matrix: Floats) -> Flags:
+    builder = TreeBuilder(features)
+    builder.add_leaf()
+    return Evaluator(builder.freeze(), np.zeros(1, np.int64), [(1, test)])(matrix).astype(np.bool_)
 
 
 def flattened(matrix: Floats) -> tuple[Floats, int, int]:

@@ -81,6 +81,8 @@ def known_examples(
     schema: Schema, needed: Sequence[int], data: Data, target: Any = None, weights: Any = None
 ) -> Examples:
     """Read labelled rows for an existing model. Classes that it lacks are added to the schema."""
+    if isinstance(data, Examples):
+        return data
     encoder = Encoder(schema.features, needed)
     table = encoder.table(data)
     column = _column_of(table, schema.target.name if target is None else target, "target")

@@ -5,7 +5,7 @@ Steps are known by their public fitted attributes, so scikit-learn itself is nev
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ class Column:
     fill: Any = None  # what an imputer puts in place of a missing raw value
     blank: Any = math.nan  # how the pipeline expects a missing value to be written
     is_sparse: bool = False
+    # Shared by all columns of one raw column: it as each encoder saw it, even if later dropped.
+    encodings: list["Column"] = field(default_factory=list, repr=False, compare=False)
 
     def mapped(self, function: Callable[[Any], Any], other: Any = None) -> "Column":
         """With finitely many values. `other` stands for the raw values that are not special."""
@@ -152,6 +154,7 @@ def _encoded(
         special = {value: value for value in table if value is not None} | dict(column.special)
         blank = None if any(value is None for value in categories) else column.blank
         column = replace(column, special=special, is_encoded=True, blank=blank)
+        column.encodings.append(replace(column, steps=None))
     return column.mapped(lambda value: float(table.get(plain(value), other)), UNKNOWN)
 
 

@@ -8,9 +8,12 @@ import numpy as np
 
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import DataError, OptionError
+from tree2rules.core.evaluator import evaluator_of
 from tree2rules.core.schema import Feature, Schema
 from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples
+from tree2rules.learn.columns import SortedColumns
+from tree2rules.learn.compact.small_tree import fit_small_tree
 from tree2rules.learn.fitted import Fitted, leaves_of
 from tree2rules.learn.folds import folds
 from tree2rules.learn.grow import Grower, Level
@@ -22,7 +25,7 @@ from tree2rules.learn.stand_ins import follow_stand_ins, with_stand_ins
 
 N_FOLDS = 5
 _ENOUGH_TO_CHOOSE = 30_000  # held-out rows; more would not change the choice of alpha
-_ENOUGH_TO_ESTIMATE = 1000
+_ENOUGH_TO_ESTIMATE = 500
 _SMALLEST_TO_VALIDATE = 10  # rows; on fewer, cross-validation is noise
 
 
@@ -58,6 +61,8 @@ class Learner:
     ) -> Result:
         examples, recipe = self._examples, self._recipe
         rows = np.arange(examples.n_rows) if rows is None else rows
+        if recipe.growth.algorithm == "compact":
+            return self._compact(rows)
         validation, pruning = recipe.validation, recipe.pruning
         if validation is None and (recipe.stop_early or pruning.method == "reduced-error"):
             if len(rows) < 3:
@@ -84,6 +89,20 @@ class Learner:
             fitted = replace(fitted, rows=fitted.tree.summed_up(reached))
             fitted = fitted.collapsed(size.with_small_leaves(fitted, growth.min_leaf))
         return Result(fitted, grown, curve)
+
+    def _compact(self, rows: Ints) -> Result:
+        examples = self._examples
+        self._features = self._features or with_stand_ins(
+            examples, SortedColumns(examples, rows, 1)
+        )
+        fitted, grown = fit_small_tree(
+            replace(examples.subset(rows), schema=self.schema), self._recipe.growth
+        )
+        return Result(fitted, grown, None)
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self._features, self._examples.schema.target)
 
     def _grow(
         self, rows: Ints, observer: Callable[[Grower, Level], None] | None = None
@@ -122,24 +141,23 @@ class Learner:
             and fitted.weight[0] == examples.n_rows
             and not recipe.growth.is_multiway
         )
-        schema = Schema(self._features, examples.schema.target)
-        return fitted.decider(schema, None if has_counts else examples)
+        return fitted.decider(self.schema, None if has_counts else examples)
 
-    def estimate(self) -> Estimate | None:
-        """Repeats all of training without the rows that it tests on, so no choice has seen them."""
-        examples, losses, tested = self._examples, [], []
-        if examples.n_rows < _SMALLEST_TO_VALIDATE:
-            return None
-        for kept, unseen in folds(
-            examples, np.arange(examples.n_rows), N_FOLDS, _ENOUGH_TO_ESTIMATE * 0.8, seed=1
-        ):
-            fitted = self.fit(kept).fitted
-            answers = fitted.outcome[leaves_of(fitted.tree, examples.matrix[unseen])]
-            truth = examples.targets[unseen]
-            losses.append((answers - truth) ** 2 if fitted.is_quantity else answers == truth)
-            tested.append(unseen)
-        loss = np.concatenate(losses).astype(np.float64)
-        mean, error = float(loss.mean()), float(loss.std() / np.sqrt(len(loss)))
-        if examples.schema.target.is_quantity:
-            mean, error = mean**0.5, error / (2 * mean**0.5 or 1)
-        return Estimate(mean, error, len(loss))
+
+def estimate_by_folds(examples: Examples, learn: Callable[[Ints], Decider]) -> Estimate | None:
+    """`learn` repeats all of training on the rows given, so no choice has seen the others."""
+    if examples.n_rows < _SMALLEST_TO_VALIDATE:
+        return None
+    is_quantity, losses = examples.schema.target.is_quantity, []
+    for kept, unseen in folds(
+        examples, np.arange(examples.n_rows), N_FOLDS, _ENOUGH_TO_ESTIMATE, 1
+    ):
+        decider = learn(kept)
+        answers = decider.answers.outcome[evaluator_of(decider)(examples.matrix[unseen])]
+        truth = examples.targets[unseen]
+        losses.append((answers - truth) ** 2 if is_quantity else answers == truth)
+    loss = np.concatenate(losses).astype(np.float64)
+    mean, error = float(loss.mean()), float(loss.std() / np.sqrt(len(loss)))
+    if is_quantity:
+        mean, error = mean**0.5, error / (2 * mean**0.5 or 1)
+    return Estimate(mean, error, len(loss))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from tree2rules.core.sheet import Sheet
-from tree2rules.learn.explain import Choice
-from tree2rules.learn.fit import Estimate
-from tree2rules.learn.pruning.cost_complexity import Curve
+
+if TYPE_CHECKING:  # these would load numba
+    from tree2rules.learn.explain import Choice
+    from tree2rules.learn.fit import Estimate
+    from tree2rules.learn.pruning.cost_complexity import Curve
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,10 @@ class Notes:
     pruning: str
     n_rows: int
     unpruned_leaves: int
-    curve: Curve | None = None
-    choices: Sequence[Choice] = ()  # with explain=True: each split of the unpruned tree
-    estimate: Estimate | None = None  # with estimate=True
+    curve: "Curve | None" = None
+    choices: Sequence["Choice"] = ()  # with explain=True: each split of the unpruned tree
+    estimate: "Estimate | None" = None  # with estimate=True
+    simplification: Any = None  # after simplify: a report of what was gained and lost
 
     @property
     def pruning_table(self) -> Sheet | None:

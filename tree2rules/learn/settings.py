@@ -9,7 +9,7 @@ from typing import Any
 
 from tree2rules.core.errors import OptionError, check_choice
 
-ALGORITHMS = ("cart", "c45", "id3")
+ALGORITHMS = ("compact", "cart", "c45", "id3")
 CRITERIA = ("gini", "entropy", "squared-error")
 PRUNERS = ("cost-complexity", "error-based", "reduced-error", "entropy-loss", "size", "none")
 
@@ -37,6 +37,8 @@ class Growth:
     first_split: int | None = None  # a feature's position
     threads: int | None = None
     progress: Progress | None = None
+    column_share: float = 1.0  # for a forest: the chance that a node looks at each column
+    seed: int = 0
 
     def __post_init__(self) -> None:
         check_choice("algorithm", self.algorithm, ALGORITHMS)

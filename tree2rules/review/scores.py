@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.rule import ELSE, RuleSet
-from tree2rules.core.tree import LEAF, Floats, Ints, Tree
+from tree2rules.core.tree import Floats, Ints
 from tree2rules.review.counting import Tally
 
 _Z = 1.959964  # 95% of a normal distribution lies within this of its mean
@@ -95,18 +95,16 @@ def rule_scores(tally: Tally, positive: int | None) -> dict[str, Any]:
 
 def matches(rule_set: RuleSet, rivals: Sequence[Sequence[int]], tally: Tally) -> tuple[Ints, Ints]:
     """For each rule, the rows that pass its test, and those that pass no other rule's too."""
-    from tree2rules.core.evaluator import Evaluator
+    from tree2rules.core.evaluator import passing_rows
 
     decided = tally.answers.counts.sum(axis=1)
     passing, is_shared = decided.copy(), np.zeros(len(tally.reached), np.bool_)
     rows_of = np.split(np.argsort(tally.reached, kind="stable"), np.cumsum(decided)[:-1])
-    zero = np.zeros(1, np.int64)
-    leaf = Tree(rule_set.schema.features, zero + LEAF, zero, np.zeros(1), zero, np.empty(0, "i4"))
     for index, (rule, earlier) in enumerate(zip(rule_set.rules, rivals, strict=True)):
         if earlier and rule.name != ELSE:
             rows = np.concatenate([rows_of[other] for other in earlier])
             also = rows[
-                Evaluator(leaf, zero, [(1, rule.conditions)])(tally.examples.matrix[rows]) == 1
+                passing_rows(rule_set.schema.features, rule.conditions, tally.examples.matrix[rows])
             ]
             passing[index] += len(also)
             is_shared[also] = True

@@ -167,7 +167,7 @@ def _share(askers: Askers, branches: list[Condition]) -> list[list[int]]:
 
 def _share_cleanly(askers: Askers, branches: list[Condition]) -> list[list[int]]:
     """As `_share`, but without trying every pair when each category has its own branch."""
-    if len(branches) > 2 and all(branch in askers for branch in branches[: len(askers)]):
+    if len(branches) > 2 and askers.keys() <= set(branches):
         return [sorted(askers.get(branch, ())) for branch in branches]
     return _share(askers, branches)
 

@@ -1,11 +1,16 @@
 """Which earlier rules may take rows from each rule, found without trying every pair."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
-from tree2rules.core.condition import is_empty
+import numpy as np
+
+from tree2rules.core.condition import Condition, Numbers, is_empty
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Clause, Region, RuleSet, Test, restrict
+from tree2rules.core.schema import Schema
 from tree2rules.core.tree import Tree
 
 
@@ -55,3 +60,57 @@ def rivals(rule_set: RuleSet, decider: Decider) -> list[list[int]]:
             earlier.update(n for leaf, _ in finder.leaves_in(box) if (n := rule_at[leaf]) < index)
         found.append(sorted(earlier))
     return found
+
+
+class Boxes:
+    """Rough outlines of changing rules, to find at once those that may meet a test."""
+
+    def __init__(self, schema: Schema, tests: Sequence[Test]) -> None:
+        self._schema, self._live = schema, np.ones(len(tests), np.bool_)
+        self._outlines: dict[str, Any] = {}
+        self._outline = cache(self._outline_of)
+        for index, test in enumerate(tests):
+            self.set(index, test)
+
+    def _outline_of(self, name: str, condition: Condition) -> tuple[float, float, int]:
+        """The ends of the numbers that pass, and a bit for missing and for each category."""
+        if isinstance(condition, Numbers):
+            low = -math.inf if condition.lowest else (condition.cuts or (math.inf,))[0]
+            high = math.inf if condition.passes(math.inf) else (condition.cuts or (-math.inf,))[-1]
+            return low, high, int(condition.missing)
+        codes = self._schema[name].codes
+        bits = {1 << 1 + codes[v] % 60 for v in codes if condition.passes(v)}
+        return math.inf, -math.inf, sum(bits) | condition.missing | condition.others << 61
+
+    def set(self, index: int, test: Test) -> None:
+        for low, high, bits in self._outlines.values():
+            low[index], high[index], bits[index] = -math.inf, math.inf, -1
+        for name, condition in box_of(test).items():
+            if name not in self._outlines:
+                self._outlines[name] = [
+                    np.full(len(self._live), own) for own in (-np.inf, np.inf, -1)
+                ]
+            for array, value in zip(
+                self._outlines[name], self._outline(name, condition), strict=True
+            ):
+                array[index] = value
+
+    def remove(self, index: int) -> None:
+        self._live[index] = False
+
+    def is_live(self, index: int) -> bool:
+        return bool(self._live[index])
+
+    def meeting(self, test: Test) -> list[int]:
+        may_meet = self._live.copy()
+        for name, condition in box_of(test).items():
+            if name in self._outlines:
+                (lows, highs, all_bits), (low, high, bits) = (
+                    self._outlines[name],
+                    self._outline(name, condition),
+                )
+                is_open = low == -math.inf  # the number -inf itself lies below every cut
+                may_meet &= (((lows < high) | (lows == -math.inf)) & ((low < highs) | is_open)) | (
+                    all_bits & bits != 0
+                )
+        return may_meet.nonzero()[0].tolist()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tree2rules.core.tree import Floats, Ints
+from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.fitted import Fitted
 from tree2rules.learn.kernels.weakest_links import weakest_links
@@ -16,10 +16,12 @@ from tree2rules.learn.kernels.weakest_links import weakest_links
 
 def collapse_alphas(fitted: Fitted, criterion: str, keep_root: bool = False) -> Floats:
     """For each node, the least alpha at which it is no split any more."""
-    tree = fitted.tree
     gains = np.maximum(fitted.saved_by_split(fitted.impurity(criterion)), 0)
-    gains /= fitted.weight[0] or 1
-    alphas = np.zeros(tree.size)
+    return alphas_for(fitted.tree, gains / (fitted.weight[0] or 1), keep_root)
+
+
+def alphas_for(tree: Tree, gains: Floats, keep_root: bool = False) -> Floats:
+    alphas, gains = np.zeros(tree.size), gains.copy()
     weakest_links(tree.first_child, tree.n_branches, gains, alphas, np.full((4, tree.size), -1))
     if keep_root:
         alphas[0] = np.inf
@@ -28,7 +30,7 @@ def collapse_alphas(fitted: Fitted, criterion: str, keep_root: bool = False) -> 
     return tree.passed_down(np.ldexp(np.floor(mantissa * 2**36 + 0.5), exponent - 36), np.minimum)
 
 
-def _kept_at(alphas: Floats, amounts: Floats, candidates: Floats) -> Floats:
+def kept_at(alphas: Floats, amounts: Floats, candidates: Floats) -> Floats:
     """For each candidate alpha, the sum of `amounts` over the splits that survive it."""
     order = np.argsort(-alphas)
     sums = np.concatenate([[0], np.cumsum(amounts[order])])
@@ -58,16 +60,16 @@ def size_curve(
     """Each trial is a tree, its alphas, and rows that it has not seen."""
     steps = np.unique(np.append(alphas[np.isfinite(alphas)], 0))
     candidates = np.append(np.sqrt(steps[:-1]) * np.sqrt(steps[1:]), steps[-1] * 2)
-    leaves = 1 + _kept_at(alphas, np.maximum(fitted.tree.n_branches - 1.0, 0), candidates)
+    leaves = 1 + kept_at(alphas, np.maximum(fitted.tree.n_branches - 1.0, 0), candidates)
     training = None
     if not fitted.is_quantity:
         wrong = fitted.weight - fitted.sums[np.arange(fitted.tree.size), fitted.outcome]
-        training = wrong[0] - _kept_at(alphas, fitted.saved_by_split(wrong), candidates)
+        training = wrong[0] - kept_at(alphas, fitted.saved_by_split(wrong), candidates)
         training /= fitted.weight[0] or 1
     total, weight, n_tested = np.zeros(len(candidates)), 0.0, 0
     for tree, own_alphas, unseen in trials:
         errors = tree.errors_on(unseen)
-        total += errors[0] - _kept_at(own_alphas, tree.saved_by_split(errors), candidates)
+        total += errors[0] - kept_at(own_alphas, tree.saved_by_split(errors), candidates)
         weight += unseen.n_rows if unseen.weights is None else unseen.weights.sum()
         n_tested += unseen.n_rows
     error = np.maximum(total, 0) / weight if weight else None

@@ -1,7 +1,6 @@
 """Pruning a model that already exists, from the counts at its leaves."""
 
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from tree2rules.learn.notes import Notes
 from tree2rules.learn.pruning.apply import Evidence, prune
 from tree2rules.learn.settings import Pruning
 from tree2rules.rules.extract import extract_rules
+from tree2rules.rules.shorten import free_names
 
 
 def prune_existing(
@@ -104,7 +104,7 @@ def _with_names_and_comments(
     in_order[tree.leaf_order[tree.is_leaf]] = decider.rule_at[tree.is_leaf]
     sizes = tree.summed_up(tree.is_leaf.astype(np.int64))
     taken = {rule.name for rule in written.rules}
-    free = (name for name in map(str, count(1)) if name not in taken)
+    free = free_names(taken)
     rule_set, rules = extract_rules(result), []
     for rule, node in zip(rule_set.rules, leaves.tolist(), strict=True):
         merged = [written.rules[n] for n in in_order[tree.leaf_order[node] :][: sizes[node]]]
