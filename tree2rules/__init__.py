@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from tree2rules.loading import check, diff, from_dict, from_json, load, parse
     from tree2rules.model import Model
+    from tree2rules.present.charts import plot_entropy, plot_gains
     from tree2rules.training import train
 
 __version__ = "0.1.0"
@@ -48,6 +49,7 @@ _HOMES = {
     ],
     "loading": ["check", "diff", "from_dict", "from_json", "load", "parse"],
     "model": ["Model"],
+    "present.charts": ["plot_entropy", "plot_gains"],
     "training": ["train"],
 }
 
@@ -77,6 +79,8 @@ __all__ = [
     "information_gain",
     "load",
     "parse",
+    "plot_entropy",
+    "plot_gains",
     "train",
 ]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tree2rules.core.condition import Value
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import DataError, ModelError, OptionError, suggestion
+from tree2rules.core.errors import DataError, ModelError, OptionError, notify, suggestion
 from tree2rules.core.files import PathLike, write_text
 from tree2rules.core.outputs import Output, as_array, output_columns, output_kinds
 from tree2rules.core.rule import Rule, RuleSet
@@ -40,6 +40,11 @@ FORMAT_OF_ENDING = {
     ".sql": "sql",
     ".mjs": "javascript",
     ".js": "javascript",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".mmd": "mermaid",
 }
 
 
@@ -217,6 +222,74 @@ class Model:
         query = Query(dialect, table, form, view, layout, columns or {}, name_case)
         flat = self.rule_set if layout == "flat" else None
         return to_sql(self.decider, self.outputs(outputs, prefix), query, flat)
+
+    def to_frame(self) -> Any:
+        """A polars data frame with a row for each rule and a column for each feature."""
+        from tree2rules.export.tables import rules_sheet
+
+        return rules_sheet(self.rule_set).to_frame()
+
+    def to_markdown(self) -> str:
+        from tree2rules.export.tables import to_markdown
+
+        return to_markdown(self.rule_set)
+
+    def to_csv(self) -> str:
+        from tree2rules.export.tables import to_csv
+
+        return to_csv(self.rule_set)
+
+    def to_dot(self, max_depth: int | None = None) -> str:
+        from tree2rules.export.diagrams import to_diagram
+
+        return to_diagram("dot", self.decider, not self.stale, max_depth)
+
+    def to_mermaid(self, max_depth: int | None = None) -> str:
+        from tree2rules.export.diagrams import to_diagram
+
+        return to_diagram("mermaid", self.decider, not self.stale, max_depth)
+
+    def plot(self, path: PathLike, max_depth: int | None = None) -> None:
+        """Draw the tree to an .svg, .png or .pdf file. A large one is cut to a depth that fits."""
+        from tree2rules.present.canvas import save_scene
+        from tree2rules.present.tree_picture import fitting_depth, tree_scene
+
+        if max_depth is None and (max_depth := fitting_depth(self.decider)):
+            notify(f"the tree is large, so it is drawn to depth {max_depth}. See --max-depth.")
+        save_scene(tree_scene(self.decider, not self.stale, max_depth), path)
+
+    def plot_pruning(self, path: PathLike, data: Data = None, *, target: Any = None) -> None:
+        """Size against error: on `data`, or as training found it by cross-validation."""
+        from tree2rules.present.charts import plot_pruning
+
+        notes = (
+            self.notes if data is None else self.prune("cost-complexity", data, target=target).notes
+        )
+        if notes is None or notes.pruning_table is None:
+            raise OptionError("a pruning curve needs data: rows that the model has not seen")
+        plot_pruning(notes.pruning_table, not self.classes, path)
+
+    def report(
+        self,
+        data: Data = None,
+        *,
+        old: "Model | None" = None,
+        target: Any = None,
+        title: str | None = None,
+    ) -> str:
+        """The text of one self-contained HTML page."""
+        from tree2rules.present.page import report_page
+
+        source, older = self.source or Source(self.to_text()), old.decider if old else None
+        return report_page(self.rule_set, self.decider, source, older, data, target, title)
+
+    def _repr_html_(self) -> str:
+        from tree2rules.export.tables import rules_sheet
+        from tree2rules.present.page import notebook_view
+        from tree2rules.present.tree_picture import fitting_depth, tree_scene
+
+        scene = tree_scene(self.decider, not self.stale, fitting_depth(self.decider, 24))
+        return notebook_view(rules_sheet(self.rule_set), scene.to_svg())
 
     def export(self, to: str, **options: Any) -> str:
         """The same as the method `to_<to>`."""

@@ -1,6 +1,7 @@
 """Where a command's results, notices and progress go."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any, BinaryIO
 
 import typer
 
+from tree2rules.cli.colour import coloured
 from tree2rules.core.errors import OptionError
 from tree2rules.core.files import file_errors, replacing
 
@@ -54,7 +56,11 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
         raise typer.Exit(_CLOSED_PIPE) from None
 
 
-def emit(text: str, output: Path | None = None) -> None:
+def emit(text: str, output: Path | None = None, kind: str = "") -> None:
+    """Rule text and reports are coloured on a terminal."""
+    is_shown = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    if is_shown and kind in ("text", "report"):
+        text = coloured(text, is_rules=kind == "text")
     with destination(output) as file:
         file.write(text.encode())
 
@@ -63,11 +69,11 @@ def emit_report(report: Any, as_json: bool, output: Path | None, extra: str = ""
     if as_json or (output and output.suffix.lower() == ".json"):
         emit(json.dumps(report.to_dict(), ensure_ascii=False, indent=1) + "\n", output)
     else:
-        emit(f"{report}\n{extra}", output)
+        emit(f"{report}\n{extra}", output, "report")
 
 
 def emit_model(model: Any, output: Path | None) -> None:
-    emit(model.export(model_format(output)), output)
+    emit(model.export(to := model_format(output)), output, to)
 
 
 def model_format(output: Path | None) -> str:

@@ -29,7 +29,10 @@ NameCase = Annotated[str | None, option("Write names as they are (keep), in uppe
 def export(
     model: o.ModelPath,
     to: Annotated[
-        str | None, option("text, json, python, javascript or sql.", metavar="FORMAT")
+        str | None,
+        option(
+            "text, json, python, javascript, sql, markdown, csv, dot or mermaid.", metavar="FORMAT"
+        ),
     ] = None,
     output: o.OutputPath = None,
     layout: Annotated[str | None, option("flat or nested, for text and sql.")] = None,
@@ -41,6 +44,7 @@ def export(
     prefix: o.Prefix = None,
     columns: Columns = None,
     name_case: NameCase = None,
+    max_depth: Annotated[int | None, option("For dot and mermaid: this deep at most.")] = None,
     vectorised: Annotated[
         bool, option("For python: add functions for NumPy and data frames.", "--vectorised")
     ] = False,
@@ -67,12 +71,13 @@ def export(
         columns=o.pairs(columns, "--column"),
         name_case=name_case,
         vectorised=vectorised,
+        max_depth=max_depth,
     )
     if method := getattr(t2r.Model, f"to_{to}", None):
         for name in options.keys() - inspect.signature(method).parameters.keys():
             flag = "column" if name == "columns" else name.replace("_", "-")
             raise t2r.OptionError(f"--{flag} does not apply to --to {to}")
-    emit(t2r.load(model).export(to, **options), output)
+    emit(t2r.load(model).export(to, **options), output, to)
 
 
 def verify(

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tree2rules import __version__
-from tree2rules.cli import exporting, learning, reviewing, scoring
+from tree2rules.cli import exporting, learning, presenting, reviewing, scoring
 from tree2rules.cli.console import say
 from tree2rules.core import startup
 from tree2rules.core.errors import Error, Notice
@@ -34,6 +34,8 @@ for command in (
     reviewing.check,
     reviewing.diff,
     reviewing.recount,
+    presenting.report,
+    presenting.plot,
 ):
     app.command()(command)
 

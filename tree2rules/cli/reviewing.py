@@ -82,7 +82,7 @@ def recount(
     file, to = o.data_file(data, encoding, separator, decimal), model_format(output)
     options = o.given(target=target, weights=weights, class_weight=class_weights(class_weight))
     fresh = t2r.load(model).recount(file, **options)
-    emit(fresh.source.text if fresh.source and to == "text" else fresh.export(to), output)
+    emit(fresh.source.text if fresh.source and to == "text" else fresh.export(to), output, to)
 
 
 def evaluate(

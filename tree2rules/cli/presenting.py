@@ -1,0 +1,71 @@
+"""The commands that make pages and pictures."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import tree2rules as t2r
+from tree2rules.cli import options as o
+from tree2rules.cli.console import check_not_input, emit
+from tree2rules.cli.learning import Categorical, Ignore
+from tree2rules.cli.options import option
+from tree2rules.cli.reviewing import Rows
+from tree2rules.core.errors import check_choice
+
+
+def report(
+    model: o.ModelPath,
+    output: o.OutputPath = None,
+    data: Rows = None,
+    old: Annotated[Path | None, option("Show what changed since this.", metavar="MODEL")] = None,
+    title: Annotated[str | None, option("The page's title.")] = None,
+    target: o.Target = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Write one HTML page for reviewers, which works offline."""
+    check_not_input(output, model, data, old)
+    file = o.data_file(data, encoding, separator, decimal)
+    emit(
+        t2r.load(model).report(
+            file, old=t2r.load(old) if old else None, target=target, title=title
+        ),
+        output,
+    )
+
+
+def plot(
+    source: Annotated[Path, Argument(metavar="MODEL", help="For gains and entropy, the data.")],
+    output: Annotated[
+        Path, option("An .svg, .png or .pdf file.", "--output", "-o", metavar="FILE")
+    ],
+    kind: Annotated[str, option("tree (default), pruning, gains or entropy.")] = "tree",
+    max_depth: Annotated[int | None, option("Draw the tree this deep at most.")] = None,
+    data: Annotated[
+        Path | None,
+        option("For pruning: rows that the model has not seen.", "--data", metavar="DATA"),
+    ] = None,
+    target: o.Target = None,
+    ignore: Ignore = None,
+    categorical: Categorical = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Draw the tree, its pruning curve, the gains of a table's columns, or its entropy."""
+    check_choice("kind", kind, ("tree", "pruning", "gains", "entropy"))
+    check_not_input(output, source, data)
+    if kind == "tree":
+        t2r.load(source).plot(output, max_depth)
+    elif kind == "pruning":
+        t2r.load(source).plot_pruning(
+            output, o.data_file(data, encoding, separator, decimal), target=target
+        )
+    elif target is None:
+        raise t2r.OptionError(f"a plot of {kind} needs --target")
+    else:
+        file = o.data_file(source, encoding, separator, decimal)
+        gains = t2r.gains(file, target, **o.given(ignore=ignore, categorical=categorical))
+        (t2r.plot_gains if kind == "gains" else t2r.plot_entropy)(gains, output)

@@ -1,0 +1,96 @@
+"""Charts of pruning, gains and entropy."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tree2rules.core.files import PathLike
+from tree2rules.core.sheet import Sheet
+from tree2rules.export.outline import colour, shown
+from tree2rules.learn.measures import entropy_of, unit_size
+from tree2rules.present.canvas import figure
+
+if TYPE_CHECKING:
+    from tree2rules.learn.gains import Gains
+
+_SIZE = (6.4, 4.0)
+_MOST_BARS = 40
+
+
+def plot_pruning(table: Sheet, is_quantity: bool, path: PathLike) -> None:
+    with figure(path, [], _SIZE, layout="constrained") as drawn:
+        axes = drawn.add_subplot(xlabel="leaves", xscale="log", title="Size against error")
+        axes.set_ylabel("mean squared error" if is_quantity else "share of rows wrong")
+        for number, column in enumerate(("held_out_error", "training_error")):
+            if None not in table[column]:
+                label, style = (
+                    column.removesuffix("_error").replace("_", "-") + " rows",
+                    "-:"[number],
+                )
+                axes.plot(
+                    table["leaves"],
+                    table[column],
+                    style,
+                    marker=".",
+                    color=colour(number),
+                    label=label,
+                )
+        for row in filter(lambda row: row["chosen"], table):
+            label = f"chosen: {row['leaves']:,} leaves"
+            axes.plot(
+                row["leaves"],
+                row["held_out_error"],
+                "o",
+                mfc="none",
+                mec="black",
+                ms=11,
+                label=label,
+            )
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
+        axes.legend(frameon=False)
+
+
+def plot_gains(gains: "Gains", path: PathLike) -> None:
+    """Each column's information gain and gain ratio, as bars."""
+    rows = sorted(gains.columns, key=lambda row: -row["gain"])[:_MOST_BARS]
+    names, title = (
+        [shown(row["column"]) for row in rows],
+        f"What each column tells about {shown(gains.target)}",
+    )
+    with figure(
+        path, [*names, title], (_SIZE[0], 1.5 + 0.42 * len(rows)), layout="constrained"
+    ) as drawn:
+        axes, places = drawn.add_subplot(title=title), np.arange(len(rows))
+        for number, (key, label) in enumerate(
+            [("gain", f"gain, in {gains.unit}"), ("gain_ratio", "gain ratio")]
+        ):
+            values = [row[key] for row in rows]
+            bars = axes.barh(
+                places + 0.4 * number - 0.2, values, 0.38, color=colour(number), label=label
+            )
+            axes.bar_label(bars, fmt="%.3f", padding=3, size=8)
+        axes.set_yticks(places, names)
+        axes.invert_yaxis()
+        axes.margins(x=0.1, y=0.01)
+        drawn.legend(frameon=False, loc="outside lower center", ncols=2)
+
+
+def plot_entropy(gains: "Gains", path: PathLike) -> None:
+    """The binary entropy curve, and on it the table's commonest class against the rest."""
+    label = max(gains.class_weights, key=gains.class_weights.__getitem__)
+    own = gains.class_weights[label] / sum(gains.class_weights.values())
+    shares = np.append(np.linspace(0, 1, 401), own)
+    heights = entropy_of(np.stack([shares, 1 - shares], axis=1)) * unit_size(gains.unit)
+    x_label = f"share of rows where {shown(gains.target)} is {shown(label)}"
+    with figure(path, [x_label], _SIZE, layout="constrained") as drawn:
+        axes = drawn.add_subplot(xlabel=x_label, ylabel=f"entropy, in {gains.unit}", xlim=(0, 1))
+        axes.set_title(
+            "Binary entropy" + ", of one class against the rest" * (len(gains.class_weights) > 2)
+        )
+        axes.plot(shares[:-1], heights[:-1], color=colour(0))
+        axes.plot([own, own, 0], [0, heights[-1], heights[-1]], ":", color=colour(5))
+        note = f"this table: share {own:.3f}, entropy {heights[-1]:.3f}"
+        axes.plot(own, heights[-1], "o", color=colour(5), label=note, clip_on=False)
+        axes.set_ylim(bottom=0)
+        drawn.legend(frameon=False, loc="outside lower center")
