@@ -15,6 +15,7 @@ from tree2rules.learn.explain import Explainer
 from tree2rules.learn.fit import Learner, Recipe, estimate_by_folds
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.settings import Growth, Progress, Pruning
+from tree2rules.learn.spellings import with_spellings
 from tree2rules.model import Model
 
 TASKS = ("classification", "regression")
@@ -133,7 +134,7 @@ def train(
         estimate_by_folds(examples, learned_from) if estimate else None,
         model.notes and model.notes.simplification,
     )
-    return replace(model, notes=notes)
+    return Model(*with_spellings(model.decider, model.written), notes)
 
 
 def _is_quantity(

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tree2rules.core.errors import FileError
+from tree2rules.core.limits import MOST_BYTES
 
 PathLike = str | os.PathLike[str]
-MOST_BYTES = 64_000_000
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from enum import Enum
 from functools import cached_property
 
 from tree2rules.core.condition import ANY_CATEGORY, ANY_NUMBER, Condition, Value
+from tree2rules.core.errors import ModelError
+from tree2rules.core.limits import MOST_CATEGORIES, MOST_CELLS, MOST_CLASSES
 from tree2rules.core.rounding import Rounding
 
 Outcome = Value | float
@@ -28,6 +30,8 @@ class Feature:
     unseen_as: Value | Unseen | None = None
     undeclared: tuple[Value, ...] = ()  # categories that only a rule names
     rounding: Rounding | None = None  # it can name every cut that the model has
+    # While training: other spellings, each with the category that it was merged into.
+    spellings: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
@@ -83,6 +87,16 @@ class Schema:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {feature.name: index for index, feature in enumerate(self.features)}
+
+    def check_limits(self, n_rules: int) -> None:
+        n_classes = len(self.target.classes)
+        for size, most, what in [
+            (n_classes, MOST_CLASSES, "classes"),
+            (n_classes * n_rules, MOST_CELLS, "rules times classes"),
+            *((len(f.values), MOST_CATEGORIES, f"categories of {f.name!r}") for f in self.features),
+        ]:
+            if size > most:
+                raise ModelError(f"the model has {size:,} {what}; the limit is {most:,}")
 
     def __getitem__(self, name: str) -> Feature:
         return self.features[self.positions[name]]

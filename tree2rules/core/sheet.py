@@ -54,7 +54,7 @@ class Sheet:
         return all(type(row[column]) in (int, float, type(None)) for row in self.rows)
 
     def __str__(self) -> str:
-        lines = [[printable(name.replace("_", " ")) for name in self.columns], *self.cells()]
+        lines = [[printable(name) for name in self.columns], *self.cells()]
         for column in range(len(self.columns)):
             widths = [display_width(line[column]) for line in lines]
             widest, to_the_right = max(widths), self.is_numeric(column)

@@ -1,5 +1,6 @@
 """The shape of a decision tree, as frozen arrays."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.condition import Categories, Condition, Numbers
+from tree2rules.core.errors import ModelError
+from tree2rules.core.limits import MOST_CELLS
 from tree2rules.core.schema import Feature
 
 Ints = NDArray[np.int64]
@@ -185,7 +188,7 @@ class TreeBuilder:
         self._features = features
         self._nodes: list[tuple[int, int, int]] = []
         self._thresholds: list[float] = []
-        self._routes: list[int] = []
+        self._routes = array("i")
 
     def add_leaf(self) -> None:
         self._nodes.append((LEAF, 0, 0))
@@ -199,7 +202,11 @@ class TreeBuilder:
             self._thresholds.append(branches[0].cuts[0] if branches[0].cuts else np.inf)
         else:
             self._thresholds.append(0.0)
-            self._routes += route_table(self._features[feature], branches)
+            self._routes.extend(route_table(self._features[feature], branches))
+            if len(self._routes) > MOST_CELLS:
+                raise ModelError(
+                    f"tests times their categories are over the limit of {MOST_CELLS:,}"
+                )
 
     def freeze(self) -> Tree:
         feature, n_branches, missing = np.array(self._nodes, np.int64).T.copy()

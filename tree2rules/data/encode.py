@@ -80,7 +80,7 @@ class CellReader:
         if isinstance(cell, str) and (alike := self._by_folded.get(folded(cell))):
             if style and cell.strip() in codes:
                 return codes[cell.strip()]
-            if style and len(alike) == 1:
+            if style:
                 return codes[alike[0]]
             notify(
                 f"column {self.feature.name!r}: {cell!r} counts as unseen, "

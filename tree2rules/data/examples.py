@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import DataError, OptionError, notify, suggestion
+from tree2rules.core.limits import MOST_CLASSES
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.data.cells import is_number
 from tree2rules.data.encode import CellReader, Encoder
-from tree2rules.data.infer import HoldsDates, read_column, why_useless
+from tree2rules.data.infer import HoldsDates, read_column, refuse_totals, why_useless
 from tree2rules.data.source import Data, as_column, as_table
 from tree2rules.data.table import Table
 
-MOST_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 20  # a target with more whole numbers than this is a quantity
 
 
@@ -65,14 +65,15 @@ def training_examples(
     weight_column = None if weights is None else _column_of(table, weights, "weight")
     if not table.n_rows:
         raise DataError(f"{table.origin} has no rows")
+    refuse_totals(table)
     left_out = {table.position(name) for name in _listed(ignore)}
     left_out |= {c[1] for c in (target_column, weight_column) if c and c[0] is table}
     forced = {table.position(name) for name in _listed(categorical) if name != "*"}
     forced |= set(range(len(table.names))) if "*" in _listed(categorical) else set()
-    if target_column[0] is table and target_column[1] in forced:
+    if is_forced := target_column[0] is table and target_column[1] in forced:
         is_quantity = False
     features, matrix = _read_features(table, left_out, forced)
-    schema_target, labels = _read_target(*target_column, is_quantity)
+    schema_target, labels = _read_target(*target_column, is_quantity, is_forced)
     examples = Examples(Schema(features, schema_target), matrix, labels)
     return _finished(examples, weight_column)
 
@@ -84,12 +85,12 @@ def known_examples(
     if isinstance(data, Examples):
         return data
     encoder = Encoder(schema.features, needed)
-    table = encoder.table(data)
+    refuse_totals(table := encoder.table(data))
     column = _column_of(table, schema.target.name if target is None else target, "target")
     classes = schema.target.classes
     labels = CellReader(Feature(schema.target.name, not classes, classes)).column(*column)
     if classes and (is_new := labels == len(classes)).any():
-        found, codes = read_column(*column, as_category=True)
+        found, codes = read_column(*column, as_category=True, keeps_spellings=True)
         new_codes, positions = np.unique(codes[is_new], return_inverse=True)
         new = [type(classes[0])(found.categories[int(code)]) for code in new_codes]
         labels[is_new] += positions
@@ -139,9 +140,10 @@ def _read_features(
     for position, name in enumerate(table.names):
         if position in left_out:
             continue
+        is_forced = position in forced
         try:
-            feature, cells = read_column(table, position, position in forced)
-            reason = None if position in forced else why_useless(feature, cells)
+            feature, cells = read_column(table, position, is_forced, is_forced)
+            reason = None if is_forced else why_useless(feature, cells)
         except HoldsDates:
             reason = "it holds dates"
         if reason:
@@ -154,10 +156,12 @@ def _read_features(
     return tuple(features), matrix[:, : len(features)]
 
 
-def _read_target(table: Table, position: int, is_quantity: bool | None) -> tuple[Target, Floats]:
+def _read_target(
+    table: Table, position: int, is_quantity: bool | None, keeps_spellings: bool
+) -> tuple[Target, Floats]:
     name = table.names[position]
     try:
-        feature, cells = read_column(table, position, as_category=is_quantity is False)
+        feature, cells = read_column(table, position, is_quantity is False, keeps_spellings)
     except HoldsDates:
         raise DataError(f"the target {name!r} holds dates") from None
     if is_quantity and not feature.is_number:

@@ -1,17 +1,20 @@
 """Opening a data file by its ending."""
 
+import csv
 import gzip
 import io
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook
 
-from tree2rules.core.errors import DataError
+from tree2rules.core.errors import DataError, notify
 from tree2rules.core.files import file_errors
 from tree2rules.data.delimited import read_delimited
 from tree2rules.data.frames import PolarsTable
@@ -27,8 +30,34 @@ def read_pieces(file: File, whole: bool = False) -> Iterator[PolarsTable]:
         if file.ending == ".parquet":
             yield from _parquet_pieces(file, whole)
             return
+        size = -1 if whole else _PIECE_CHARACTERS
+        if file.ending in (".xlsx", ".xlsm", ".xls", ".ods"):
+            yield from read_delimited(_sheet_as_csv(file), replace(file, separator=","), size)
+            return
         with _open_text(file) as stream:
-            yield from read_delimited(stream, file, -1 if whole else _PIECE_CHARACTERS)
+            if file.ending in (".jsonl", ".ndjson"):
+                yield PolarsTable(
+                    pl.read_ndjson(stream.read().encode(), infer_schema_length=None), str(file)
+                )
+            else:
+                yield from read_delimited(stream, file, size)
+
+
+def _sheet_as_csv(file: File) -> TextIO:
+    """People type into a sheet as they do into a CSV file, so it is read in the same way."""
+    with Path(file.path).open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    sheet, *others = [sheet for sheet in sheets if sheet.height] or sheets
+    if others:
+        notify(f"{file}: read the sheet {sheet.name!r}, and not the {len(others)} after it")
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False)
+    )
+    text.seek(0)
+    return text
 
 
 def _parquet_pieces(file: File, whole: bool) -> Iterator[PolarsTable]:
@@ -59,5 +88,5 @@ def _format_errors(file: File) -> Iterator[None]:
             f"{file} is not {file.encoding or 'UTF-8'} text. Name its encoding with --encoding, "
             "such as gbk, windows-1252 or utf-16."
         ) from None
-    except (pl.exceptions.PolarsError, EOFError, zlib.error) as error:
+    except (pl.exceptions.PolarsError, CalamineError, EOFError, zlib.error) as error:
         raise DataError(f"cannot read {file}: {str(error).splitlines()[0]}") from None

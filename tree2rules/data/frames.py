@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -33,6 +33,9 @@ class PolarsTable(Table):
         numbering = pl.Enum(values.cast(pl.String))
         codes = series.cast(pl.String).cast(numbering).to_physical().cast(pl.Int64)
         return Distinct([*map(plain, values), None], codes.fill_null(len(values)).to_numpy())
+
+    def row(self, number: int) -> Sequence[Any]:
+        return self.frame.row(number)
 
     def subset(self, rows: Sequence[int]) -> Self:
         """For writing out: its messages would name the wrong rows."""

@@ -2,23 +2,29 @@
 
 import datetime
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import notify
+from tree2rules.core.errors import DataError, notify
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
 from tree2rules.data.cells import BOOLEANS, MISSING_MARKS, WHOLE, NumberStyle, is_number
 from tree2rules.data.encode import CellReader
-from tree2rules.data.table import Distinct, Table
+from tree2rules.data.table import Distinct, Table, folded
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
+_DIGIT = re.compile("[0-9]")
 _DATE = re.compile(r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T日].*)?")
+_WITH_UNIT = re.compile(r"-?([$€£¥￥]?)\s?[\d.,]*\d(\s?[%€元]|\s[^\W\d]{1,4}|kg|cm|mm|km|)")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
 _ENOUGH_TO_JUDGE = 20  # rows; in a smaller table, real categories may all differ
 
 
-def read_column(table: Table, position: int, as_category: bool = False) -> tuple[Feature, Floats]:
+def read_column(
+    table: Table, position: int, as_category: bool = False, keeps_spellings: bool = False
+) -> tuple[Feature, Floats]:
     """The column's feature, and its cells as numbers or category codes."""
     name = table.names[position]
     if not as_category and (numbers := table.floats(position)) is not None:
@@ -26,9 +32,11 @@ def read_column(table: Table, position: int, as_category: bool = False) -> tuple
             return Feature(name, is_number=True), numbers
         notify(f"column {name!r} has leading zeros, so it is read as categories")
         as_category = True
-    cells = table.distinct(position)
+    cells, spellings = table.distinct(position), dict[str, str]()
     if table.typed_as:
         values = _typed_values(table, position, cells, as_category)
+        if values is not None and not keeps_spellings:
+            values, spellings = _merged_spellings(name, values, cells)
     else:
         values = _stored_values(table, position, cells, as_category)
     if values is None:
@@ -37,9 +45,27 @@ def read_column(table: Table, position: int, as_category: bool = False) -> tuple
     categories = [value for value in dict.fromkeys(values) if value is not None]
     if categories and not isinstance(categories[0], str):
         categories.sort()
-    feature = Feature(name, False, tuple(categories))
+    feature = Feature(name, False, tuple(categories), spellings=tuple(spellings.items()))
     codes = [np.nan if value is None else feature.codes[value] for value in values]
     return feature, np.array(codes, np.float64)[cells.codes]
+
+
+def _merged_spellings(
+    name: str, values: list[Any], cells: Distinct
+) -> tuple[list[Any], dict[str, str]]:
+    """Words that differ only in letter case become the commonest of them."""
+    rows = Counter[str]()
+    for value, count in zip(values, np.bincount(cells.codes).tolist(), strict=False):
+        if isinstance(value, str):
+            rows[value] += count
+    usual = {folded(text): text for text, _ in reversed(rows.most_common())}
+    spellings = {text: usual[folded(text)] for text in rows if usual[folded(text)] != text}
+    for other, text in list(spellings.items())[:1]:
+        notify(
+            f"column {name!r}: {other!r} and {text!r} are taken as one category. "
+            f"To keep them apart, add --categorical {name!r}."
+        )
+    return [spellings.get(value, value) for value in values], spellings
 
 
 def _stored_values(
@@ -64,6 +90,8 @@ def _stored_values(
         if value is not None and type(value) is not type(present[0]):
             complaint = f"{value!r} and {present[0]!r} differ in type. Give the column one type."
             raise table.cell_error(position, cells, code, complaint)
+    if not as_category and isinstance(present[0], str):
+        _holds_numbers(table, position, cells, [(value or "").strip() for value in cells.values])
     return cells.values
 
 
@@ -90,6 +118,8 @@ def _typed_values(
 
 def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str]) -> bool:
     style = table.typed_as or NumberStyle.POINT
+    if not any(map(_DIGIT.search, texts)):
+        return not any(texts)
     numbers = [style.read(text) for text in texts]
     is_word = np.array([number is None for number in numbers])
     is_real = np.array([number is not None and number == number for number in numbers])
@@ -99,11 +129,17 @@ def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str
     n_words, n_numbers = rows[is_word].sum(), rows[is_real].sum()
     name = table.names[position]
     # A few levels such as 2, 3, 4 and "5more" are categories. Rare words among numbers are slips.
-    if n_numbers > n_words * 9 or (n_numbers > n_words and is_real.sum() > 10):
+    units = Counter(m.group(1, 2) for text in texts[:200] if (m := _WITH_UNIT.fullmatch(text)))
+    has_units = max((n for unit, n in units.items() if any(unit)), default=0) > max(
+        10, min(len(texts), 200) / 2
+    )
+    is_rare = n_words * 9 < n_numbers or (n_words == 1 and is_real.sum() > 2)
+    if has_units or is_rare or (n_numbers > n_words and is_real.sum() > 10):
         code = int(np.argmax(is_word))
         complaint = (
-            f"{texts[code]!r} is not a number, but most of the column is. Correct or empty the "
-            f"cell, or read the column as categories with --categorical {name!r}."
+            f"{texts[code]!r} is not a plain number, but the column seems to hold numbers. Leave "
+            "only a number in each cell, and delete any row of units or totals; or read the "
+            f"column as categories with --categorical {name!r}."
         )
         raise table.cell_error(position, cells, code, complaint)
     if n_numbers > n_words:
@@ -125,3 +161,26 @@ def why_useless(feature: Feature, cells: Floats) -> str | None:
     if n_present >= _ENOUGH_TO_JUDGE and len(feature.categories) > 0.9 * n_present:
         return "nearly every row differs, as in ids or free text"
     return None
+
+
+def refuse_totals(table: Table) -> None:
+    """A last row that is labelled as a total, or that holds the sums of the others."""
+    if not table.typed_as or table.n_rows < 4:
+        return
+    last, summed = table.row(table.n_rows - 1), []
+    for position, text in enumerate(last):
+        if text and _TOTAL.fullmatch(text.strip()):
+            cells = table.distinct(position)
+            if np.count_nonzero(cells.codes == cells.codes[-1]) == 1:
+                summed += [position] * 2
+        elif text and (number := table.typed_as.read(text)) and number == number:
+            numbers = table.floats(position)
+            if numbers is not None and np.count_nonzero(np.nan_to_num(numbers[:-1])) > 2:
+                with np.errstate(all="ignore"):
+                    is_sum = np.isclose(np.nansum(numbers[:-1]), number, 1e-9, 0) and np.isfinite(
+                        number
+                    )
+                summed += [position] * bool(is_sum)
+    if len(summed) + (not all(last)) >= 2:
+        place = f"{table.row_label(table.n_rows - 1)}, column {table.names[summed[0]]!r}"
+        raise DataError(f"{table.origin}, {place}: this looks like a row of totals. Delete it.")

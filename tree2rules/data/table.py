@@ -44,6 +44,10 @@ class Table(ABC):
         """All columns without a copy, if they are stored as one matrix of floats."""
         return None
 
+    def row(self, number: int) -> Sequence[Any]:
+        columns = map(self.distinct, range(len(self.names)))
+        return [values[codes[number]] for values, codes in columns]
+
     def has_codes(self, column: int) -> bool:
         """Whether some of its numbers are typed with leading zeros, as codes are."""
         return False

@@ -10,6 +10,7 @@ import numpy as np
 from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ModelError
+from tree2rules.core.limits import MOST_NESTING
 from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.rule import AnyOf, Clause, Comments, Rule, RuleSet, Test
 from tree2rules.core.schema import Feature, Schema, Target, Unseen
@@ -156,6 +157,7 @@ def from_content(content: Any, filename: str) -> Decider | RuleSet:
         )
         schema = Schema(tuple(map(_feature, _typed(content["features"], list))), target)
         _require(len(schema.positions) == len(schema.features), "two features share a name")
+        schema.check_limits(1)
         return _decider(schema, content["tree"]) if "tree" in content else _rules(schema, content)
     except KeyError as error:
         raise ModelError(f"{filename} is damaged: it lacks {str(error)[:40]}") from None
@@ -266,7 +268,7 @@ def _rule(schema: Schema, entry: Any) -> Rule:
 
 
 def _test(schema: Schema, entries: Any, depth: int) -> Test:
-    _require(depth <= 50, "a test nests too deeply")
+    _require(depth <= MOST_NESTING, "a test nests too deeply")
     parts: list[Clause | AnyOf] = []
     for entry in _typed(entries, list):
         if "any" in entry:

@@ -66,6 +66,7 @@ def from_dict(root: Any, target: str, keys_are_text: bool = False) -> tuple[Deci
         raise ModelError("the outcomes must be all text, all numbers or all true and false")
     classes = () if float in kinds else tuple(sorted(set(outcomes)))
     schema, builder = Schema(features, Target(target, classes)), TreeBuilder(features)
+    schema.check_limits(len(outcomes))
     for node in nodes:
         if isinstance(node, tuple):
             groups = [[meanings[node[0]][key] for key in group] for group in node[1]]

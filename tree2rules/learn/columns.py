@@ -9,10 +9,10 @@ import numpy as np
 
 from tree2rules.core.errors import DataError
 from tree2rules.core.evaluator import flattened
+from tree2rules.core.limits import MOST_CATEGORIES
 from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples
 from tree2rules.learn.kernels.entries import MISSING, MOST_ROWS, ROW_MASK, pack_keys, rank_keys
-from tree2rules.learn.kernels.partition import MOST_CATEGORIES
 
 _WORTH_A_THREAD = 12_000  # entries; waking a thread takes as long as scanning these
 

@@ -121,7 +121,7 @@ def _on_data(report: Diff, old: Decider, new: Decider, data: Data, target: Any) 
     if has_target(table, old, target):
         target = old.schema.target.name if target is None else target
         both = [overall_scores(Tally(decider, table, target)) for decider in (old, new)]
-        lines = [(name, both[0][name], both[1].get(name)) for name in both[0]]
+        lines = [(name.replace("_", " "), both[0][name], both[1].get(name)) for name in both[0]]
         scores = Sheet(("measure", "old", "new"), lines, formats={"old": ".4f", "new": ".4f"})
     listed = [(*move, rows) for move, rows in moves.most_common()]
     return replace(

@@ -38,6 +38,7 @@ def compile_rules(rule_set: RuleSet, most_gaps: int = 1) -> Decider:
 
 def answers_of(rule_set: RuleSet) -> Answers:
     target, rules = rule_set.schema.target, rule_set.rules
+    rule_set.schema.check_limits(len(rules))
     columns = {label: column for column, label in enumerate(target.count_labels)}
     counts = np.zeros((len(rules), len(columns)), np.int64)
     weights = np.zeros(counts.shape)

@@ -16,6 +16,7 @@ from tree2rules.rules.words import spell, unquote
 
 _INTEGER = re.compile(r"[-+−]?(0|[1-9][0-9]{0,18})")
 _CODE = re.compile(r"0[0-9]+")
+_MOST_COMPARISONS = 300_000  # of new words with declared ones. So many are no slips of the hand.
 _TYPE_NAMES = {float: "a number", int: "a whole number", bool: "true or false"}
 
 
@@ -50,7 +51,7 @@ class Declarations:
     """Gives names and values their meaning, and collects what is wrong with them."""
 
     def __init__(self, problems: list[Problem]) -> None:
-        self._problems = problems
+        self._problems, self._comparisons = problems, 0
 
     def report(self, token: Token, message: str) -> None:
         self._problems.append(problem_at(token, message))
@@ -85,11 +86,11 @@ class Declarations:
         uses_by_name: dict[str, list[Comparison | IsMissing]] = {}
         for use in uses:
             uses_by_name.setdefault(text_of(use.name), []).append(use)
-        features = dict(declared)
+        features, names = dict(declared), list(declared)
         for name, own_uses in uses_by_name.items():
             comparisons = [use for use in own_uses if isinstance(use, Comparison)]
             if name not in declared:
-                self._check_new(own_uses[0].name, "feature", list(declared), "a FEATURE line")
+                self._check_new(own_uses[0].name, "feature", names, "a FEATURE line")
                 features[name] = self._inferred_feature(name, comparisons)
             if not features[name].is_number:
                 features[name] = self._with_new_categories(features[name], comparisons)
@@ -165,16 +166,21 @@ class Declarations:
     ) -> tuple[Value, ...]:
         wanted = type(known[0]) if known else _common_type(tokens)
         seen, new = set(known), []
+        words = [value for value in known if isinstance(value, str)]
         for token in dict.fromkeys(tokens):
             value = self.value(token, str if wanted is float else wanted, owner)
             assert not isinstance(value, float)
             if value not in seen:
                 seen.add(value)
                 new.append(value)
-                self._check_new(token, what, [v for v in known if isinstance(v, str)], where)
+                self._check_new(token, what, words, where)
         return tuple(new)
 
     def _check_new(self, token: Token, what: str, known: list[str], where: str) -> None:
-        if (match := _near_miss(text_of(token), known)) is not None:
+        self._comparisons += len(known)
+        if (
+            self._comparisons < _MOST_COMPARISONS
+            and (match := _near_miss(text_of(token), known)) is not None
+        ):
             advice = f"Did you mean {spell(match)}? If it is new, declare it in {where}."
             self.report(token, f"unknown {what} {token}. {advice}")

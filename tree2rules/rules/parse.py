@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below
-from tree2rules.core.errors import Problem, suggestion
+from tree2rules.core.errors import Problem, RuleError, suggestion
+from tree2rules.core.limits import MOST_BYTES, MOST_CONDITIONS, MOST_NESTING
 from tree2rules.core.rule import (
     ELSE,
     Clause,
@@ -32,7 +33,6 @@ from tree2rules.rules.source import Source
 from tree2rules.rules.syntax import Comparison, Document, Fork, IsMissing, Junction, Leaf, Not, Term
 
 _GROUPED = re.compile(r"[-+−]?\d{1,3},\d{3}(\.\d*)?")
-MAX_NESTING = 50  # of parentheses and NOT in one test; IFs nest without limit
 
 
 class WrittenRule(NamedTuple):
@@ -52,6 +52,10 @@ def parse_rules(source: Source) -> RuleSet:
 class Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
+        if len(source.text) > MOST_BYTES:
+            raise RuleError(
+                f"{source.filename} is larger than the limit of {MOST_BYTES // 10**6} MB"
+            )
         document = syntax.parse_syntax(re.sub("\r\n?", "\n", source.text))
         if not isinstance(document, Document):
             raise source.error(document)
@@ -91,8 +95,8 @@ class Reader:
                 stack += [(inner, depth + 1) for inner in reversed(term.terms)]
             elif isinstance(term, Not):
                 stack.append((term.term, depth + 1))
-            elif depth > MAX_NESTING:
-                message = f"a test may nest {MAX_NESTING} levels deep at most"
+            elif depth > MOST_NESTING:
+                message = f"a test may nest {MOST_NESTING} levels deep at most"
                 raise self._source.error([syntax.problem_at(term.name, message)])
             else:
                 yield term
@@ -118,6 +122,7 @@ class Reader:
     def _written_rules(self) -> Iterator[WrittenRule]:
         """Nested IFs flattened: each leaf is a rule, in the order written."""
         previous: Test = ()
+        room = MOST_CONDITIONS
         for statement in self.document.statements:
             body, start = statement.body, statement.label or (statement.keyword,)
             if statement.label and (isinstance(body, Fork) or body.label):
@@ -132,6 +137,9 @@ class Reader:
             previous = test
             while stack:
                 body, test = stack.pop()
+                if (room := room - len(test)) < 0:
+                    message = f"written out, these IFs have over {MOST_CONDITIONS:,} conditions"
+                    raise self._source.error([syntax.problem_at(statement.keyword, message)])
                 if isinstance(body, Leaf):
                     yield WrittenRule(body.label, body, body.outcome.line or 0, test, False)
                 else:

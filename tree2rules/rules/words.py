@@ -44,7 +44,8 @@ def spell(value: Outcome) -> str:
         return number_text(value)
     if isinstance(value, int):
         return str(value)
-    bare = value.isidentifier() and value.isprintable() and not _RESERVED.fullmatch(value)
+    is_word = value[:1].isidentifier() and value.replace("-", "_").isidentifier()
+    bare = is_word and value.isprintable() and not _RESERVED.fullmatch(value)
     return value if bare else quote(value)
 
 

@@ -16,7 +16,6 @@ from tree2rules.learn.kernels.entries import (
 )
 
 SPREAD = (1 << 16) - 1  # in place of a branch: the row goes down all of them, in fractions
-MOST_CATEGORIES = SPREAD - 1
 
 # What is recorded of each node's split. LOW and HIGH are the rows on either side of a cut.
 COLUMN, N_BRANCHES, FIRST_CHILD, MISSING_BRANCH, N_SPREAD, LOW, HIGH = range(7)
