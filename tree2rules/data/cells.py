@@ -42,6 +42,7 @@ def _pattern(point: str, groups: str) -> re.Pattern[str]:
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 _SPACING = dict.fromkeys(map(ord, "'’ \xa0\u202f")) | {ord("−"): "-"}
+_FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－＋", "0123456789.-+")
 _DROP_COMMAS = _SPACING | {ord(","): None}
 _COMMA_TO_POINT = _SPACING | {ord("."): None, ord(","): "."}
 
@@ -55,7 +56,7 @@ class NumberStyle(Enum):
 
     def read(self, text: str) -> float | None:
         """The number; NaN for a mark of a missing one; None for other text."""
-        text = text.strip()
+        text = text.strip() if text.isascii() else text.strip().translate(_FROM_FULL_WIDTH)
         if self is NumberStyle.COMMA:
             if _WITH_COMMA.fullmatch(text):
                 return float(text.translate(_COMMA_TO_POINT))

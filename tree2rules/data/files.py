@@ -18,6 +18,7 @@ from tree2rules.core.errors import DataError, notify
 from tree2rules.core.files import file_errors
 from tree2rules.data.delimited import read_delimited
 from tree2rules.data.frames import PolarsTable
+from tree2rules.data.json_lines import read_json_lines
 from tree2rules.data.source import File
 
 _PIECE_CHARACTERS = 1 << 24
@@ -36,9 +37,7 @@ def read_pieces(file: File, whole: bool = False) -> Iterator[PolarsTable]:
             return
         with _open_text(file) as stream:
             if file.ending in (".jsonl", ".ndjson"):
-                yield PolarsTable(
-                    pl.read_ndjson(stream.read().encode(), infer_schema_length=None), str(file)
-                )
+                yield read_json_lines(stream, str(file))
             else:
                 yield from read_delimited(stream, file, size)
 
@@ -46,11 +45,11 @@ def read_pieces(file: File, whole: bool = False) -> Iterator[PolarsTable]:
 def _sheet_as_csv(file: File) -> TextIO:
     """People type into a sheet as they do into a CSV file, so it is read in the same way."""
     with Path(file.path).open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-    sheet, *others = [sheet for sheet in sheets if sheet.height] or sheets
-    if others:
-        notify(f"{file}: read the sheet {sheet.name!r}, and not the {len(others)} after it")
+        book = CalamineWorkbook.from_filelike(stream)
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if sum(bool(own.height) for own in sheets) > 1:
+        notify(f"{file}: read only its largest sheet, {sheet.name!r}")
     text = io.StringIO(newline="")
     csv.writer(text).writerows(
         [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]

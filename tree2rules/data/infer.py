@@ -15,7 +15,7 @@ from tree2rules.data.encode import CellReader
 from tree2rules.data.table import Distinct, Table, folded
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
-_DIGIT = re.compile("[0-9]")
+_DIGIT = re.compile("\\d")
 _DATE = re.compile(r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T日].*)?")
 _WITH_UNIT = re.compile(r"-?([$€£¥￥]?)\s?[\d.,]*\d(\s?[%€元]|\s[^\W\d]{1,4}|kg|cm|mm|km|)")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
@@ -91,7 +91,11 @@ def _stored_values(
             complaint = f"{value!r} and {present[0]!r} differ in type. Give the column one type."
             raise table.cell_error(position, cells, code, complaint)
     if not as_category and isinstance(present[0], str):
-        _holds_numbers(table, position, cells, [(value or "").strip() for value in cells.values])
+        texts = [(value or "").strip() for value in cells.values]
+        if _holds_numbers(table, position, cells, texts) and len(present) > 10:
+            notify(
+                f"column {table.names[position]!r} holds numbers as text, so they are categories"
+            )
     return cells.values
 
 

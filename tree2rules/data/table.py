@@ -1,5 +1,6 @@
 """One view of every kind of table: named columns, as floats or as distinct values."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -75,7 +76,7 @@ class Table(ABC):
 
 
 def folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def distinct_objects(cells: Sequence[Any]) -> Distinct:
