@@ -25,7 +25,9 @@ def table(n_rows=5000, n_columns=20, n_classes=2, n_categories=5, missing=0.02):
     labels = score.argsort().argsort() * n_classes // n_rows
     X[generator.random(X.shape) < missing] = np.nan
     frame = pl.DataFrame(X).fill_nan(None)
-    return frame.with_columns(kind="k" + pl.Series(codes).cast(str), y="c" + pl.Series(labels).cast(str))
+    return frame.with_columns(
+        kind="k" + pl.Series(codes).cast(str), y="c" + pl.Series(labels).cast(str)
+    )
 
 
 SHAPES = {

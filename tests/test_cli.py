@@ -101,7 +101,7 @@ def test_predict_keeps_the_input_as_it_is(cli):
         ("train in.csv --target label -o absent/m.rules", "cannot write"),
         ("export bad.rules", "bad.rules:2:8: unexpected 'THEN'; expected a name, a number or"),
         ("export gap.rules", "no rule matches a row where x = "),
-        ("export m.rules --to python --table t", "--table does not apply"),
+        ("export m.rules --to python --table t", "table does not apply"),
         ("export cut.json", "cut.json is damaged"),
         ("export newer.json", "version 99"),
         ("predict m.rules in.csv", "no column 'late_days'"),

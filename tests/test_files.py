@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -193,3 +194,49 @@ def test_a_file_is_scored_the_same_in_pieces(cli, monkeypatch):
     assert len(list(csv.reader(io.StringIO(whole.out)))) == 345
     monkeypatch.setattr("tree2rules.data.files._PIECE_CHARACTERS", 97)
     assert cli("predict", "m.json", "in.csv") == whole
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('x,d\n1,"big\n99,plain\n3,nail\n', "line 2: a quote is never closed"),
+        ('x,d\n1,"big\n99,plain\n3,"nail\n4,a\n', "line 2: a quote is never closed"),
+        ("x;version\n2,125;1.2\n3,375;1.3\n", "could be read two ways"),
+        ('x,w\n2.125,"1,5"\n', ["b"]),
+        ("Report,2024\nx,z,y\n99,1,p\n1,1,p\n", ["a", "b"]),
+    ],
+)
+def test_a_slip_elsewhere_never_changes_a_number(tmp_path, text, expected):
+    (tmp_path / "in.csv").write_text(text)
+    model = t2r.parse("IF x > 50 THEN a ELSE b")
+    if isinstance(expected, str):
+        with pytest.raises(t2r.DataError, match=expected):
+            model.predict(tmp_path / "in.csv")
+    else:
+        assert model.predict(tmp_path / "in.csv").tolist() == expected
+
+
+def test_sql_agrees_on_the_file_imported_as_text(tmp_path):
+    rows = [
+        ("red ", "true", "a"),
+        ("blue", "true", "b"),
+        ("blue", "false", "c"),
+        ("red ", "false", "d"),
+    ]
+    (tmp_path / "in.csv").write_text(joined([("c", "f", "y"), *rows * 5]))
+    query = f"SELECT {t2r.train(tmp_path / 'in.csv', 'y').to_sql()} FROM (SELECT ? c, ? f)"
+    assert [
+        sqlite3.connect(":memory:").execute(query, row[:2]).fetchone()[0] for row in rows
+    ] == list("abcd")
+
+
+def test_the_types_of_labels_and_pandas_columns(tmp_path):
+    (tmp_path / "in.csv").write_text("x,y\n1,0.0\n2,0.0\n3,1.0\n4,1.0\n")
+    assert t2r.train(tmp_path / "in.csv", "y", algorithm="id3").classes == (0, 1)
+    frame = pd.DataFrame(
+        {"zone": pd.Categorical([10, 20, 30]), "band": pd.cut([1, 5, 9], 2), "y": [*"aba"]}
+    )
+    frame["month"] = pd.period_range("2024-01", periods=3, freq="M")
+    model = t2r.train(frame, "y")
+    assert [feature.value_type for feature in model.features] == [int, str]
+    assert model.predict(frame).tolist() == list("aba")

@@ -125,3 +125,11 @@ def test_an_imported_tree_can_be_fitted_afresh():
     model = t2r.from_sklearn(DecisionTreeClassifier().fit(X, y)).simplify(X, target=y)
     assert t2r.parse(model.to_text()).diff(model).same
     assert (model.predict(X) == y).mean() > 0.95
+
+
+def test_a_wide_table_is_screened_without_losing_the_signal():
+    noise = pd.DataFrame(np.random.default_rng(1).integers(0, 9, (1000, 150))).add_prefix("n")
+    frame = pd.concat([noise, planted(1000, 0)], axis=1)
+    tree = t2r.train(frame, "y")
+    for model in (tree, tree.simplify(frame)):
+        assert (model.predict(frame) == frame["y"]).all()

@@ -20,6 +20,7 @@ from tree2rules.rules.search import unseen_value
 
 _TREES = [f"{a}Tree{b}" for a in ("Decision", "Extra") for b in ("Classifier", "Regressor")]
 _FORESTS = [f"{a}{b}" for a in ("RandomForest", "ExtraTrees") for b in ("Classifier", "Regressor")]
+_NONE_ADVICE = "If the training data had None for missing text, fit again with NaN in its place."
 
 
 def from_sklearn(
@@ -37,7 +38,7 @@ def from_sklearn(
         columns = transformed(step, columns)
     if len(columns) != source.tree.n_features_in_:
         raise ModelError(
-            f"the steps give {len(columns)} columns, but the tree takes another number"
+            f"the steps give {len(columns)} columns, and the tree another number. {_NONE_ADVICE}"
         )
     columns = [*columns, *(own for column in source.inputs for own in column.encodings)]
     # Nothing tells the type of a column that is dropped unread. In an array it is a number.
@@ -164,5 +165,5 @@ class _Source:
             row = {name: plain(value) for name, value in rows[np.argmax(differs)].items()}
             raise ModelError(
                 f"the imported rules differ from scikit-learn on {differs.sum():,} probe rows, "
-                f"so they are refused. One is: {row_text(row)}"
+                f"so they are refused. One is: {row_text(row)}\n{_NONE_ADVICE}"
             )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -296,7 +297,10 @@ class Model:
         if to not in FORMAT_OF_ENDING.values():
             advice = suggestion(to, dict.fromkeys(FORMAT_OF_ENDING.values()))
             raise OptionError(f"unknown format {to!r}. {advice}")
-        return str(getattr(self, f"to_{to}")(**options))
+        method = getattr(self, f"to_{to}")
+        for name in options.keys() - signature(method).parameters.keys():
+            raise OptionError(f"the option {name} does not apply to {to}")
+        return str(method(**options))
 
     def save(self, path: PathLike, **options: Any) -> None:
         """Write the format that the file's ending names."""
@@ -312,6 +316,8 @@ class Model:
         """A proof that the two always agree, or the regions in which they do not."""
         from tree2rules.review.diff import diff
 
+        if not isinstance(new, Model):
+            raise OptionError("diff takes a Model. For paths, use tree2rules.diff(old, new).")
         return diff(self.decider, new.decider, data, target)
 
     def recount(
@@ -411,7 +417,7 @@ class Model:
         """
         from tree2rules.review.simplify import Wishes, simplify
 
-        names = [keep] if isinstance(keep, str) else list(map(str, keep))
+        names = [str(keep)] if isinstance(keep, str | int) else list(map(str, keep))
         wishes = Wishes(names, max_rules, max_conditions, threads, progress)
         return Model(
             *simplify(self.rule_set, self.decider, wishes, data, target, weights, class_weight)

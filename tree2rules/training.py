@@ -141,9 +141,8 @@ def _is_quantity(
     task: str | None, algorithm: str | None, criterion: str | None, class_weight: Any
 ) -> bool | None:
     """None leaves it to the target's values."""
-    needs_classes = (
-        algorithm in ("id3", "c45", "compact") or criterion in ("gini", "entropy") or class_weight
-    )
+    needs_classes = algorithm in ("id3", "c45", "compact") or criterion in ("gini", "entropy")
+    needs_classes |= class_weight is not None
     if task is not None:
         check_choice("task", task, TASKS)
     needs_quantity = task == "regression" or criterion == "squared-error"

@@ -66,10 +66,16 @@ def emit(text: str, output: Path | None = None, kind: str = "") -> None:
 
 
 def emit_report(report: Any, as_json: bool, output: Path | None, extra: str = "") -> None:
+    check_ending(output, ".txt", ".json")
     if as_json or (output and output.suffix.lower() == ".json"):
         emit(json.dumps(report.to_dict(), ensure_ascii=False, indent=1) + "\n", output)
     else:
         emit(f"{report}\n{extra}", output, "report")
+
+
+def check_ending(output: Path | None, *endings: str) -> None:
+    if output and output.suffix.lower() not in ("", *endings):
+        raise OptionError(f"cannot write {output}: this result is saved as {' or '.join(endings)}")
 
 
 def emit_model(model: Any, output: Path | None) -> None:

@@ -1,6 +1,5 @@
 """The commands that turn a model into something else."""
 
-import inspect
 from pathlib import Path
 from typing import Annotated
 
@@ -73,10 +72,6 @@ def export(
         vectorised=vectorised,
         max_depth=max_depth,
     )
-    if method := getattr(t2r.Model, f"to_{to}", None):
-        for name in options.keys() - inspect.signature(method).parameters.keys():
-            flag = "column" if name == "columns" else name.replace("_", "-")
-            raise t2r.OptionError(f"--{flag} does not apply to --to {to}")
     emit(t2r.load(model).export(to, **options), output, to)
 
 

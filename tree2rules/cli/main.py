@@ -89,6 +89,8 @@ def run() -> None:
     # Importing numba and polars makes many objects and no garbage. Sweeping them, as they are
     # made and again at exit, would take a fifth of a short command's time.
     gc.set_threshold(200_000)
+    # numba imports SciPy, if it is there, only to look for linear algebra that no kernel uses.
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
     status = main()
     sys.stderr.flush()
     os._exit(status)

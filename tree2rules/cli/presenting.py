@@ -7,7 +7,7 @@ from typer import Argument
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, emit
+from tree2rules.cli.console import check_ending, check_not_input, emit
 from tree2rules.cli.learning import Categorical, Ignore
 from tree2rules.cli.options import option
 from tree2rules.cli.reviewing import Rows
@@ -27,6 +27,7 @@ def report(
 ) -> None:
     """Write one HTML page for reviewers, which works offline."""
     check_not_input(output, model, data, old)
+    check_ending(output, ".html", ".htm")
     file = o.data_file(data, encoding, separator, decimal)
     emit(
         t2r.load(model).report(

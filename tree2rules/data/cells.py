@@ -23,6 +23,10 @@ def plain(cell: Any) -> Any:
         cell = cell.item()
     elif type(cell).__name__ in ("NAType", "NaTType"):  # pandas, which may not be installed
         return None
+    elif type(cell).__name__ == "Interval":  # a category of pandas.cut
+        return str(cell)
+    elif type(cell).__name__ == "Period":
+        return cell.start_time
     if isinstance(cell, str):
         return str.__str__(cell)
     if isinstance(cell, Decimal):

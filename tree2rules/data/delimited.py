@@ -2,9 +2,9 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from typing import TextIO
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 from tree2rules.core.errors import DataError, notify
 from tree2rules.core.tree import Ints
 from tree2rules.data.cells import NumberStyle
-from tree2rules.data.frames import TextTable
+from tree2rules.data.frames import TextTable, styles_shown
 from tree2rules.data.source import File
 
 _SAMPLE_LINES = 200
@@ -30,7 +30,9 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
     while True:
         frame, lines, line = layout.cells(text, line)
         style = layout.number_style(frame)
-        yield TextTable(frame, str(file), layout.header, lines, style, layout.separator)
+        yield TextTable(
+            frame, str(file), layout.header, lines, style, layout.separator, bool(file.decimal)
+        )
         if not (text := _read_piece(stream, piece_size)):
             return
 
@@ -49,6 +51,15 @@ def _filled_width(row: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)
 
 
+def _above_numbers(rows: list[list[str]], width: int) -> int | None:
+    """The first full row, if it has only words and the next has a number."""
+    index = next((n for n, row in enumerate(rows[:-1]) if _filled_width(row) >= width), 0)
+    own, below = (
+        [bool(re.fullmatch(r"\s*-?[\d.,]+\s*", c)) for c in row] for row in rows[index : index + 2]
+    )
+    return index if any(below) and not any(own) else None
+
+
 class _Layout:
     """The separator and the header, found from the first lines."""
 
@@ -62,6 +73,8 @@ class _Layout:
             raise DataError(f"{file} is empty")
         usual = Counter(_filled_width(row) for row, _ in rows[1:] or rows).most_common(1)[0][0]
         index = next(i for i, (row, _) in enumerate(rows) if _filled_width(row) > usual // 2)
+        if _filled_width(rows[index][0]) < usual:  # a title with a comma, or a header that is short
+            index = _above_numbers([row for row, _ in rows[:20]], usual) or index
         header, self.header_lines = rows[index]
         if index:
             notify(f"{file}: took line {self.header_lines} as the header, and skipped those above")
@@ -69,10 +82,12 @@ class _Layout:
         self.header_end = sum(map(len, lines[: self.header_lines]))
         self._schema = {str(position): pl.String for position in range(len(self.header))}
 
-    def _rows(self, text: str, line: int) -> Iterator[tuple[list[str], int, int]]:
+    def _rows(
+        self, text: str, line: int, strict: bool = False
+    ) -> Iterator[tuple[list[str], int, int]]:
         """Each row with its first and last line."""
         lines = io.StringIO(text, newline="")
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
         start = line
         try:
             for row in reader:
@@ -111,9 +126,13 @@ class _Layout:
 
     def _irregular_cells(self, text: str, line: int) -> tuple[pl.DataFrame, Ints, int]:
         width, rows, lines, end = len(self.header), [], [], line - 1
+        raw_lines, skipped = io.StringIO(text, newline="").readlines(), []
         for row, start, end in self._rows(text, line):
+            if end > start:  # a stray quote would swallow the rows after it
+                list(self._rows("".join(raw_lines[start - line : end - line + 1]), start, True))
             # With one or two columns, a row of empty cells is more likely a row of missing values.
             if not _filled_width(row) and (width > 2 or len(row) < width):
+                skipped.append(start)
                 continue
             if len(row) < width or _filled_width(row) > width:
                 advice = " Is a quote left open?" if end > start else ""
@@ -123,15 +142,17 @@ class _Layout:
                 )
             rows.append([cell or None for cell in row[:width]])
             lines.append(start)
+        if lines and skipped and skipped[0] < lines[-1]:
+            notify(f"{self._file}: skipped empty rows, the first on line {skipped[0]}")
         return pl.DataFrame(rows, self._schema, orient="row"), np.array(lines, np.int64), end + 1
 
     def number_style(self, frame: pl.DataFrame) -> NumberStyle:
+        """What the columns together show, for those that show nothing themselves."""
         if self._style is None:
-            marked = pl.all().filter(pl.all().str.contains(r"^[^A-Za-z]*[.,]")).head(200).implode()
-            style = NumberStyle.shown_by(chain(*frame.head(20_000).select(marked).row(0)))
             # Decimal commas and comma separators rarely meet.
-            is_plain = style is NumberStyle.UNCLEAR and self.separator == ","
-            self._style = NumberStyle.POINT if is_plain else style
+            shown = {NumberStyle.POINT} if self.separator == "," else set(styles_shown(frame))
+            shown.discard(NumberStyle.UNCLEAR)
+            self._style = shown.pop() if len(shown) == 1 else NumberStyle.UNCLEAR
         return self._style
 
 

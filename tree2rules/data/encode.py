@@ -56,8 +56,8 @@ class CellReader:
         word = text.strip().lower()
         if word in MISSING_MARKS:
             return None
-        if self._type is bool and word in BOOLEANS:
-            return BOOLEANS[word]
+        if word in BOOLEANS:  # scikit-learn takes a column of them for numbers
+            return self._type(BOOLEANS[word])
         if style.doubts(text):
             raise BadCell(f"{text!r} could be read two ways. Name the decimal mark with --decimal.")
         if self._type is int and word.removeprefix("-").isdecimal() and len(word) < 20:
@@ -92,10 +92,12 @@ class CellReader:
         if self.feature.is_number and (numbers := table.floats(position)) is not None:
             return numbers
         cells = table.distinct(position)
-        encoded = np.empty(len(cells.values))
+        encoded, style = np.empty(len(cells.values)), table.typed_as
+        if self._type is not str:
+            style = table.style_of(position)
         for code, value in enumerate(cells.values):
             try:
-                encoded[code] = self.read(value, table.typed_as)
+                encoded[code] = self.read(value, style)
             except BadCell as error:
                 raise table.cell_error(position, cells, code, str(error)) from None
         return encoded[cells.codes]

@@ -37,16 +37,16 @@ class Examples:
 
 def _column_of(table: Table, column: Any, role: str) -> tuple[Table, int]:
     """A column given by its name or by its values."""
-    if isinstance(column, str):
-        return table, table.position(column, f"{role} column")
+    if isinstance(column, str | int):
+        return table, table.position(str(column), f"{role} column")
     own = as_column(column, role)
     if own.n_rows != table.n_rows:
         raise DataError(f"the data has {table.n_rows} rows, but the {role} has {own.n_rows}")
     return own, 0
 
 
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
 
 
 def training_examples(
@@ -71,7 +71,7 @@ def training_examples(
     forced = {table.position(name) for name in _listed(categorical) if name != "*"}
     forced |= set(range(len(table.names))) if "*" in _listed(categorical) else set()
     if is_forced := target_column[0] is table and target_column[1] in forced:
-        is_quantity = False
+        is_quantity = is_quantity or False
     features, matrix = _read_features(table, left_out, forced)
     schema_target, labels = _read_target(*target_column, is_quantity, is_forced)
     examples = Examples(Schema(features, schema_target), matrix, labels)
@@ -86,13 +86,21 @@ def known_examples(
         return data
     encoder = Encoder(schema.features, needed)
     refuse_totals(table := encoder.table(data))
-    column = _column_of(table, schema.target.name if target is None else target, "target")
+    try:
+        column = _column_of(table, schema.target.name if target is None else target, "target")
+    except DataError as error:
+        raise DataError(f"{error}\nName the column of true outcomes with --target.") from None
     classes = schema.target.classes
     labels = CellReader(Feature(schema.target.name, not classes, classes)).column(*column)
     if classes and (is_new := labels == len(classes)).any():
         found, codes = read_column(*column, as_category=True, keeps_spellings=True)
         new_codes, positions = np.unique(codes[is_new], return_inverse=True)
-        new = [type(classes[0])(found.categories[int(code)]) for code in new_codes]
+        new = [found.categories[int(code)] for code in new_codes]
+        new = list(map(str, new)) if isinstance(classes[0], str) else new
+        if odd := [label for label in new if type(label) is not type(classes[0])]:
+            raise DataError(
+                f"the target has {odd[0]!r}, unlike the classes, such as {classes[0]!r}"
+            )
         labels[is_new] += positions
         schema = replace(schema, target=Target(schema.target.name, (*classes, *new)))
     weight_column = None if weights is None else _column_of(table, weights, "weight")
@@ -168,6 +176,8 @@ def _read_target(
         raise OptionError(f"regression needs numbers, but the target {name!r} holds categories")
     if feature.is_number:
         if is_quantity or not _look_like_classes(cells):
+            if is_quantity is None and _look_like_codes(cells):
+                notify(f"{name!r} is read as a quantity. For classes, add --task classification.")
             return Target(name), cells
         feature, cells = _numbered_classes(name, cells)
     if len(feature.categories) > MOST_CLASSES:
@@ -175,6 +185,8 @@ def _read_target(
             f"the target {name!r} has {len(feature.categories):,} different values; "
             f"the limit is {MOST_CLASSES:,} classes"
         )
+    if len(feature.categories) > MOST_NUMBERED_CLASSES and table.floats(position) is not None:
+        notify(f"each of the {len(feature.categories)} numbers in {name!r} is taken as a class")
     classes = tuple(sorted(feature.categories))
     if classes != feature.categories:
         order = np.array([*(classes.index(value) for value in feature.categories), np.nan])
@@ -186,6 +198,13 @@ def _look_like_classes(numbers: Floats) -> bool:
     present = numbers[numbers == numbers]
     is_whole = np.array_equal(present, np.floor(present)) and (np.abs(present) < 2**53).all()
     return bool(is_whole) and len(np.unique(present)) <= MOST_NUMBERED_CLASSES
+
+
+def _look_like_codes(numbers: Floats) -> bool:
+    """Every whole number from 0 or 1 up, as when classes have been numbered."""
+    if np.nanmin(numbers) not in (0, 1) or np.nanmax(numbers) > MOST_CLASSES:
+        return False
+    return bool((np.diff(np.unique(numbers[numbers == numbers])) == 1).all())
 
 
 def _numbered_classes(name: str, numbers: Floats) -> tuple[Feature, Floats]:
@@ -201,8 +220,10 @@ def with_class_weights(
     if class_weight is None:
         return examples, other
     classes = examples.schema.target.classes
+    if not classes:
+        raise OptionError("class weights need classes, and the target is a quantity")
     factors = np.ones(len(classes))
-    if class_weight == "balanced":
+    if isinstance(class_weight, str) and class_weight == "balanced":
         sums = np.bincount(examples.targets, examples.weights, len(classes))
         factors[sums > 0] = sums.sum() / np.count_nonzero(sums) / sums[sums > 0]
     elif isinstance(class_weight, Mapping):

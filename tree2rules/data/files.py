@@ -14,6 +14,7 @@ from typing import TextIO
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
+from tree2rules.core.condition import number_text
 from tree2rules.core.errors import DataError, notify
 from tree2rules.core.files import file_errors
 from tree2rules.data.delimited import read_delimited
@@ -31,9 +32,15 @@ def read_pieces(file: File, whole: bool = False) -> Iterator[PolarsTable]:
         if file.ending == ".parquet":
             yield from _parquet_pieces(file, whole)
             return
+        if file.ending == ".json":
+            raise DataError(
+                f"cannot read {file} as a table. Save it as JSON Lines, ending in .jsonl."
+            )
         size = -1 if whole else _PIECE_CHARACTERS
         if file.ending in (".xlsx", ".xlsm", ".xls", ".ods"):
-            yield from read_delimited(_sheet_as_csv(file), replace(file, separator=","), size)
+            yield from read_delimited(
+                _sheet_as_csv(file), replace(file, separator=",", decimal=file.decimal or "."), size
+            )
             return
         with _open_text(file) as stream:
             if file.ending in (".jsonl", ".ndjson"):
@@ -50,9 +57,13 @@ def _sheet_as_csv(file: File) -> TextIO:
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if sum(bool(own.height) for own in sheets) > 1:
         notify(f"{file}: read only its largest sheet, {sheet.name!r}")
+
+    def written(number: float) -> str:
+        return number_text(number).replace(".", file.decimal or ".")
+
     text = io.StringIO(newline="")
     csv.writer(text).writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        [written(cell) if isinstance(cell, float) else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     )
     text.seek(0)

@@ -47,6 +47,12 @@ class PolarsTable(Table):
         return super().row_label(self._first_row + row)
 
 
+def styles_shown(frame: pl.DataFrame) -> list[NumberStyle]:
+    """For each column, the decimal mark that its first cells leave no doubt about."""
+    marked = pl.all().filter(pl.all().str.contains(r"^[^A-Za-z]*[.,]")).head(200).implode()
+    return [NumberStyle.shown_by(cells) for cells in frame.head(20_000).select(marked).row(0)]
+
+
 class TextTable(PolarsTable):
     """Cells as they were typed, so that codes keep their spelling."""
 
@@ -58,17 +64,30 @@ class TextTable(PolarsTable):
         lines: Ints,
         style: NumberStyle,
         separator: str = ",",
+        is_style_given: bool = False,
     ) -> None:
         super().__init__(frame, origin)
         self._set_names([name.strip() for name in header])
         self.header, self.separator, self.typed_as, self._lines = header, separator, style, lines
+        self._is_style_given = is_style_given
+
+    def style_of(self, column: int) -> NumberStyle | None:
+        if self._is_style_given:
+            return self.typed_as
+        cells = self.frame.to_series(column)
+        if (own := styles_shown(cells.to_frame())[0]) is not NumberStyle.UNCLEAR:
+            return own
+        # Semicolons go with decimal commas, so a point elsewhere does not make 2,125 thousands.
+        is_doubtful = self.separator == ";" and self.typed_as is NumberStyle.POINT
+        return own if is_doubtful and cells.str.contains(",", literal=True).any() else self.typed_as
 
     def floats(self, column: int) -> Floats | None:
         cells = self.frame.to_series(column)
         # The first cells spare a column of words the cast of all the others.
         if cells.head(20).cast(pl.Float64, strict=False).null_count() > cells.head(20).null_count():
             return None
-        if self.typed_as is not NumberStyle.POINT and cells.str.contains(".", literal=True).any():
+        may_group = self.typed_as is not NumberStyle.POINT and cells.str.contains(r"\.").any()
+        if may_group and self.style_of(column) is not NumberStyle.POINT:
             return None
         numbers = cells.cast(pl.Float64, strict=False)
         return numbers.to_numpy() if numbers.null_count() == cells.null_count() else None

@@ -16,7 +16,9 @@ from tree2rules.data.table import Distinct, Table, folded
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
 _DIGIT = re.compile("\\d")
-_DATE = re.compile(r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T日].*)?")
+_DATE = re.compile(
+    r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T日].*)?"
+)
 _WITH_UNIT = re.compile(r"-?([$€£¥￥]?)\s?[\d.,]*\d(\s?[%€元]|\s[^\W\d]{1,4}|kg|cm|mm|km|)")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
 _ENOUGH_TO_JUDGE = 20  # rows; in a smaller table, real categories may all differ
@@ -26,7 +28,7 @@ def read_column(
     table: Table, position: int, as_category: bool = False, keeps_spellings: bool = False
 ) -> tuple[Feature, Floats]:
     """The column's feature, and its cells as numbers or category codes."""
-    name = table.names[position]
+    name, as_category = table.names[position], as_category or table.is_categorical(position)
     if not as_category and (numbers := table.floats(position)) is not None:
         if not table.has_codes(position):
             return Feature(name, is_number=True), numbers
@@ -37,6 +39,7 @@ def read_column(
         values = _typed_values(table, position, cells, as_category)
         if values is not None and not keeps_spellings:
             values, spellings = _merged_spellings(name, values, cells)
+        spellings |= _padded_spellings(values or [], cells)
     else:
         values = _stored_values(table, position, cells, as_category)
     if values is None:
@@ -68,6 +71,20 @@ def _merged_spellings(
     return [spellings.get(value, value) for value in values], spellings
 
 
+def _padded_spellings(values: list[Any], cells: Distinct) -> dict[str, str]:
+    """Spaces around some cells are part of the data. Around all, they are the file's layout."""
+    texts = {
+        raw: own for raw, own in zip(cells.values, values, strict=False) if isinstance(own, str)
+    }
+    padded = {raw: own for raw, own in texts.items() if raw != raw.strip()}
+    if padded and len(padded) == len(texts):
+        notify(
+            "spaces around the cells were dropped. SQL compares exactly, so trim them there too."
+        )
+        return {}
+    return padded
+
+
 def _stored_values(
     table: Table, position: int, cells: Distinct, as_category: bool
 ) -> list[Any] | None:
@@ -81,7 +98,9 @@ def _stored_values(
                 complaint = f"{value!r} cannot be a category: use text or whole numbers"
                 raise table.cell_error(position, cells, code, complaint)
         return [None if value is None else int(value) for value in cells.values]
-    if all(isinstance(value, datetime.date) for value in present):
+    if all(
+        isinstance(value, datetime.date | datetime.time | datetime.timedelta) for value in present
+    ):
         raise HoldsDates
     for code, value in enumerate(cells.values):
         if value is not None and not isinstance(value, str | bool | int | float):
@@ -113,15 +132,16 @@ def _typed_values(
     if real and all(word in BOOLEANS for word in real):
         return [BOOLEANS.get(word) for word in words]
     if as_category:
-        if real and all(map(WHOLE.fullmatch, real)):
-            return [None if word in MISSING_MARKS else int(word) for word in words]
+        # pandas writes whole numbers as 1.0 once their column has a gap.
+        if real and all(WHOLE.fullmatch(word.removesuffix(".0")) for word in real):
+            return [None if w in MISSING_MARKS else int(w.removesuffix(".0")) for w in words]
     elif not table.has_codes(position) and _holds_numbers(table, position, cells, texts):
         return None
     return [text or None for text in texts]
 
 
 def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str]) -> bool:
-    style = table.typed_as or NumberStyle.POINT
+    style = table.style_of(position) or NumberStyle.POINT
     if not any(map(_DIGIT.search, texts)):
         return not any(texts)
     numbers = [style.read(text) for text in texts]
@@ -159,7 +179,8 @@ def why_useless(feature: Feature, cells: Floats) -> str | None:
         return "it is an id" if np.array_equal(cells, np.floor(cells)) else None
     if feature.value_type is not str or not feature.categories:
         return None
-    if all(_DATE.fullmatch(str(value)) for value in feature.categories):
+    words = [str(value) for value in feature.categories if str(value).lower() not in MISSING_MARKS]
+    if words and all(map(_DATE.fullmatch, words)):
         return "it holds dates"
     n_present = np.count_nonzero(cells == cells)
     if n_present >= _ENOUGH_TO_JUDGE and len(feature.categories) > 0.9 * n_present:
@@ -176,7 +197,7 @@ def refuse_totals(table: Table) -> None:
         if text and _TOTAL.fullmatch(text.strip()):
             cells = table.distinct(position)
             if np.count_nonzero(cells.codes == cells.codes[-1]) == 1:
-                summed += [position] * 2
+                summed.append(position)
         elif text and (number := table.typed_as.read(text)) and number == number:
             numbers = table.floats(position)
             if numbers is not None and np.count_nonzero(np.nan_to_num(numbers[:-1])) > 2:

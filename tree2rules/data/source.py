@@ -57,7 +57,7 @@ def as_table(data: Data, array_names: Sequence[str] | None = None) -> Table:
         (table,) = read_pieces(data if isinstance(data, File) else File(data), whole=True)
         return table
     if hasattr(data, "iloc"):
-        return PandasTable(data) if data.ndim == 2 else as_table(data.to_dict())
+        return PandasTable(data) if data.ndim == 2 else _from_series(data)
     if isinstance(data, Mapping):
         return _from_columns(data) if any(map(_is_column, data.values())) else _from_rows([data])
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
@@ -65,6 +65,12 @@ def as_table(data: Data, array_names: Sequence[str] | None = None) -> Table:
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema"):
         return _from_frame(data)
     return Matrix(as_matrix(data), array_names)
+
+
+def _from_series(series: Any) -> Table:
+    """One row if it is indexed by names; otherwise one column."""
+    is_row = all(isinstance(label, str) for label in series.index[:5])
+    return as_table(series.to_dict()) if is_row else PandasTable(series.to_frame())
 
 
 def as_matrix(data: Data) -> Any:

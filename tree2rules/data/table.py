@@ -1,5 +1,6 @@
 """One view of every kind of table: named columns, as floats or as distinct values."""
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -49,6 +50,14 @@ class Table(ABC):
         columns = map(self.distinct, range(len(self.names)))
         return [values[codes[number]] for values, codes in columns]
 
+    def style_of(self, column: int) -> NumberStyle | None:
+        """How the column's numbers are typed, if its cells are text that a person typed."""
+        return None
+
+    def is_categorical(self, column: int) -> bool:
+        """Whether its type says that it holds categories, even if they are numbers."""
+        return False
+
     def has_codes(self, column: int) -> bool:
         """Whether some of its numbers are typed with leading zeros, as codes are."""
         return False
@@ -62,8 +71,8 @@ class Table(ABC):
             if len(alike) == 1:
                 return alike[0]
         advice = suggestion(name, self.names)
-        if self.typed_as and len(self.names) == 1:
-            advice = "It was read as one column; name the separator with --separator."
+        if self.typed_as and (len(self.names) == 1 or re.search("[;|\t]", "".join(self.names))):
+            advice += " If the columns were not told apart, name the separator with --separator."
         raise DataError(f"{self.origin} has no {role} {name!r}. {advice}")
 
     def row_label(self, row: int) -> str:
@@ -104,6 +113,8 @@ class Columns(Table):
 
     def distinct(self, column: int) -> Distinct:
         cells = self._columns[column]
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "Mm":  # or they would be integers
+            cells = cells.astype(f"{cells.dtype.kind}8[us]").tolist()
         if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "fiubU":
             return distinct_objects(cells)
         if cells.dtype.kind in "iu" and len(cells) and 0 <= cells.min() <= cells.max() < 1 << 16:
@@ -124,7 +135,9 @@ class Matrix(Columns):
         n_rows, width = array.shape
         if names is not None and len(names) != width:
             raise DataError(f"the array has {width} columns, but {len(names)} are expected")
-        super().__init__(names or [f"x{i}" for i in range(width)], array.T, n_rows)
+        super().__init__(
+            [f"x{i}" for i in range(width)] if names is None else list(names), array.T, n_rows
+        )
         self._array = array
 
     def matrix(self) -> Floats | None:
@@ -152,3 +165,6 @@ class PandasTable(Table):
             return distinct_objects(series.tolist())
         codes, values = series.array.factorize()
         return Distinct([*map(plain, values.tolist()), None], codes % (len(values) + 1))
+
+    def is_categorical(self, column: int) -> bool:
+        return bool(self._frame[self._labels[column]].dtype.name == "category")

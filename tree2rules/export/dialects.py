@@ -24,6 +24,7 @@ class Dialect:
     is_nan: tuple[str, str] | None = None  # true for NaN, and true for any real number
     nan_acts_as: float | None = math.inf  # NaN if it fails every comparison; None if it varies
     booleans: tuple[str, str] = ("FALSE", "TRUE")
+    boolean_words: bool = False  # whether a column may hold them as text
     max_nesting: int = 30
     max_in_list: int = 1 << 30
     max_arms: int = 1 << 30
@@ -43,6 +44,7 @@ DIALECTS = {
         nan_acts_as=0.0,
         as_text="{0} COLLATE BINARY",
         booleans=("0", "1"),  # TRUE would mean a column of that name
+        boolean_words=True,
         max_nesting=11,  # its parser's stack holds 13 inside a view
     ),
     "duckdb": Dialect(

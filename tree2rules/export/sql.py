@@ -109,6 +109,9 @@ class Sql(Language):
         if self.features[feature].value_type is str:
             column = dialect.as_text.format(column)
             values = [dialect.compared_text.format(value) for value in values]
+        elif self.features[feature].value_type is bool and dialect.boolean_words:
+            words = map(str, self.features[feature].in_order(condition.listed))
+            values += [f"'{form}'" for word in words for form in (word.lower(), word, word.upper())]
         if len(values) == 1:
             return Expression(f"{column} {'<>' if condition.others else '='} {values[0]}")
         size, word = dialect.max_in_list, "NOT IN" if condition.others else "IN"

@@ -93,6 +93,8 @@ class Explainer:
         return "{" + ", ".join(np.array(names, object)[sides == sides[0]]) + "}"
 
     def choices(self, grown: Fitted) -> list[Choice]:
+        if not self.candidates:
+            return []
         schema, tree = self._grower.examples.schema, grown.tree
         notation = Notation(type(schema)(tuple(tree.features), schema.target))
         shown = 5 if self._grower.growth.algorithm == "c45" else 3

@@ -138,13 +138,15 @@ def _class_weights_of(decider: Decider) -> dict[Any, float]:
 
 
 def _kept(rule_set: RuleSet, examples: Examples, names: Sequence[str]) -> list[Rule]:
-    """A rule that somebody has named, or whose outcome the data lacks, was written by hand."""
+    """Written by hand: a named rule; an uncounted one among others, or with a new outcome."""
     present = {examples.schema.target.classes[n] for n in np.unique(examples.targets)}
-    kept = []
+    kept, is_counted = [], any(rule.counts for rule in rule_set.rules)
     for rule in filter(lambda rule: rule.conditions, rule_set.rules):
         if rule.name in names:
             kept.append(rule)
-        elif not rule.name.isdigit() or (rule.outcome not in present and not rule.counts):
+        elif not rule.name.isdigit() or (
+            rule.counts is None and (is_counted or rule.outcome not in present)
+        ):
             notify(f"kept rule {rule.name}, which looks hand-written, on top of the new ones")
             kept.append(rule)
     return kept
@@ -157,7 +159,9 @@ def _on_data(
 
     kept = _kept(rule_set, examples, wishes.keep)
     max_rules = (wishes.max_rules or math.inf) - len(kept) - 1
-    max_conditions = math.inf if wishes.max_conditions is None else wishes.max_conditions
+    max_conditions = (
+        n_conditions(rule_set.rules) if wishes.max_conditions is None else wishes.max_conditions
+    )
     if min(max_rules, max_conditions := max_conditions - n_conditions(kept)) < 0:
         raise OptionError("the rules to keep, and an ELSE, are already over the budget")
     growth = Growth(threads=wishes.threads, progress=wishes.progress)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below
-from tree2rules.core.errors import Problem, RuleError, suggestion
+from tree2rules.core.errors import Problem, RuleError, notify, suggestion
 from tree2rules.core.limits import MOST_BYTES, MOST_CONDITIONS, MOST_NESTING
 from tree2rules.core.rule import (
     ELSE,
@@ -81,6 +81,12 @@ class Reader:
         )
         if self._problems:
             raise self._source.error(self._problems)
+        for feature in self.schema.features:
+            if feature.undeclared and feature.unseen_as is not None:
+                notify(
+                    f"{feature.undeclared[0]!r} is not in the FEATURE line of {feature.name!r}, so "
+                    "rules that do not name it treat it as unseen. Add it there to change that."
+                )
         rule_set = RuleSet(self.schema, rules, comments)
         if self.document.fingerprint is None:
             return rule_set

@@ -25,6 +25,7 @@ from tree2rules.rules.search import Search, Undecided
 
 _MANY_RULES = 300
 _NEIGHBOURS = 8
+_MOST_MET = 24
 
 
 def n_conditions(rules: Sequence[Rule]) -> int:
@@ -96,8 +97,15 @@ class _Shortener:
         """
         region, outcome, heir = box_of(test), self._rules[index].outcome, index
         harmless: list[Test] = []
+        meeting = self._boxes.meeting(test)
+        if len(meeting) > _MOST_MET and any(
+            not same_outcome(self._rules[other].outcome, outcome)
+            for other in meeting
+            if other > index
+        ):
+            return None  # a proof among so many is slow, and seldom succeeds
         try:
-            for other in self._boxes.meeting(test):
+            for other in meeting:
                 rule = self._rules[other]
                 if other == index or (rest := restrict(rule.conditions, region)) is None:
                     continue

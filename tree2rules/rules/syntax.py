@@ -277,6 +277,7 @@ _HINTS = [
     (r"(?<=\d)[,，]\d", "Write numbers without thousands separators, with a point for decimals."),
     (r"[\"'“‘](?!.*[\"'”’])", "The quote is not closed on this line."),
     (r"(?<==)[<>]", "Write <= or >=."),
+    (r"\d{4}-\d", "Rules cannot test dates. Give the data a number, such as days since a date."),
     (r"&", "Write AND."),
     (r"\|", "Write OR."),
     (r"(?<=\d)\s*%", "Write the number as the data has it, without %."),

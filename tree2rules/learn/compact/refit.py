@@ -11,12 +11,14 @@ from tree2rules.core.rule import ELSE, Clause, Rule, Test, all_of, clauses
 from tree2rules.data.examples import Examples
 from tree2rules.learn.compact.binned import Binned, Check
 from tree2rules.learn.compact.rule_list import Listing, ListSearch
+from tree2rules.learn.compact.screening import screened
 from tree2rules.learn.compact.small_tree import rough_trees, thresholds_of
 from tree2rules.learn.compact.teacher import Lesson, prepare_lesson, price_of_size
 from tree2rules.learn.settings import Growth
 
 _MOST_SEEDS = 300
-_CONDITION_PRICE = 0.0145
+_MOST_RETUNED = 40  # conditions; in a longer list, one fewer barely moves the best thresholds
+_CONDITION_PRICE = 0.015
 
 
 class Point(NamedTuple):
@@ -36,6 +38,8 @@ def refit(
     growth: Growth,
 ) -> list[Point]:
     """Lists to put after the `kept` rules, from long to short. The budgets are for those alone."""
+    tested = {c.feature for rule in (*rules[:_MOST_SEEDS], *kept) for c in clauses(rule.conditions)}
+    real, _ = screened(real, growth, map(real.schema.positions.__getitem__, tested))
     lesson = prepare_lesson(real, growth)
     _, trees = rough_trees(lesson, growth)
     schema, seeds = real.schema, rules[:_MOST_SEEDS]
@@ -67,7 +71,11 @@ def refit(
     path = [best]
     while path[-1].rules:
         shorter = search.shortened(path[-1], whole_rules=len(path[-1].rules) > max_rules)
-        path.append(search.retuned(shorter))
+        path.append(
+            search.retuned(shorter)
+            if shorter.size < _MOST_RETUNED or fits(shorter) != fits(path[-1])
+            else shorter
+        )
     chosen = min(filter(fits, path), key=lambda listing: listing.error + 1e-9 * listing.size)
     return [Point(_as_rules(own, binned, real), own.error, own is chosen) for own in path]
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.condition import Numbers
-from tree2rules.core.tree import Flags, Tree, TreeBuilder
+from tree2rules.core.tree import LEAF, Flags, Tree, TreeBuilder
 from tree2rules.data.examples import Examples
 from tree2rules.learn.compact.binned import Binned, Check, either
+from tree2rules.learn.compact.screening import screened
 from tree2rules.learn.compact.teacher import Lesson, prepare_lesson, price_of_size
 from tree2rules.learn.fitted import Fitted, class_sums, leaves_of
 from tree2rules.learn.grow import Grower
@@ -22,14 +23,16 @@ from tree2rules.learn.settings import Growth
 from tree2rules.learn.stand_ins import follow_stand_ins
 
 _MOST_GROWN = 2000
-_LEAF_PRICE = 0.23  # for the square root of the number of leaves
+_LEAF_PRICE = 0.21  # for the square root of the number of leaves
+_LEAST_ROWS_GAINED = 0.15  # and for each leaf, in real rows
 _RIVALS = 2  # trees grown on random columns, which may find what greed has missed
 _SWEEPS = 3
 
 
 def fit_small_tree(real: Examples, growth: Growth) -> tuple[Fitted, Fitted]:
     """The tree, counted on the real rows, and the large one that it began as."""
-    lesson = prepare_lesson(real, growth)
+    narrow, positions = screened(real, growth)
+    lesson = prepare_lesson(narrow, growth)
     grown, trees = rough_trees(lesson, growth)
     binned = Binned(lesson, [cut for own in trees for cut in thresholds_of(own.tree)])
     finished = []
@@ -39,7 +42,12 @@ def fit_small_tree(real: Examples, growth: Growth) -> tuple[Fitted, Fitted]:
             cost, fitted = _pruned(_valued(refined, lesson), lesson, growth, leniency)
         finished.append((cost, fitted))
     best = min(finished, key=lambda own: own[0])[1]
-    best = replace(best, tree=follow_stand_ins(best.tree, real.schema.features))
+    tree = replace(
+        best.tree,
+        features=real.schema.features,
+        feature=np.append(positions, LEAF)[best.tree.feature],
+    )
+    best = replace(best, tree=follow_stand_ins(tree, real.schema.features))
     return _on_real_rows(best, real), grown
 
 
@@ -96,6 +104,7 @@ def _pruned(
     leaves = 1 + kept_at(alphas, np.where(fitted.tree.is_leaf, 0.0, 1.0), candidates)
     cost = errors[0] - kept_at(alphas, saved, candidates)
     cost += _LEAF_PRICE * price_of_size(lesson) / leniency * np.sqrt(leaves)
+    cost += leaves * _LEAST_ROWS_GAINED / lesson.n_real / leniency
     cost[leaves > (growth.max_leaves or math.inf) * leniency] = math.inf
     return cost.min(), fitted.collapsed(alphas <= candidates[np.argmin(cost)])
 

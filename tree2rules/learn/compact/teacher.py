@@ -19,7 +19,7 @@ from tree2rules.learn.kernels.conditions import Values, add_votes
 from tree2rules.learn.settings import Growth
 
 # These were chosen once, on the twelve tables of docs/benchmarks.md taken together.
-_TREES = 28
+_TREES, _FEWER_TREES, _MANY_ROWS = 32, 18, 3000  # more rows steady a forest as more trees do
 _COLUMN_SHARE = 0.5
 _BLENDS = 18_000
 _MOST_BLENDED_CELLS = 4_000_000
@@ -93,11 +93,12 @@ def _forest(
     """For each tree: the class shares at its nodes, and each row's leaf; -1 if it saw the row."""
     trees: dict[int, tuple[Values, Ints]] = {}
     ends = np.cumsum(chances)
+    n_trees = _TREES if real.n_rows < _MANY_ROWS else _FEWER_TREES
 
     def work(thread: int) -> None:
-        for seed in range(thread, _TREES, growth.n_threads):
+        for seed in range(thread, n_trees, growth.n_threads):
             if growth.progress and not thread:
-                growth.progress(f"forest: tree {seed + 1} of {_TREES}")
+                growth.progress(f"forest: tree {seed + 1} of {n_trees}")
             draws = np.sort(np.random.default_rng(seed).random(real.n_rows) * ends[-1])
             rows = np.searchsorted(ends[:-1], draws, "right")
             own = Growth("cart", "entropy", threads=1, column_share=_COLUMN_SHARE, seed=seed)
@@ -107,7 +108,7 @@ def _forest(
             trees[seed] = (tree.sums / tree.weight[:, None]).astype(np.float32), leaves
 
     in_parallel(work, growth.n_threads)
-    return [trees[seed] for seed in range(_TREES)]
+    return [trees[seed] for seed in range(n_trees)]
 
 
 def price_of_size(lesson: Lesson) -> float:
@@ -115,5 +116,5 @@ def price_of_size(lesson: Lesson) -> float:
 
     It grows with the noise in an estimate of the error, so clean or large tables get more detail.
     """
-    doubt = max(1 - float(lesson.worth.max(axis=0).sum()), 1e-4)
-    return float(doubt**0.5 / lesson.n_real**0.35)
+    best = float(lesson.worth.max(axis=0).sum())
+    return float(max((1 - best) * best, 1e-4) ** 0.5 / lesson.n_real**0.35)

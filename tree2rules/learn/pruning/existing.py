@@ -32,7 +32,10 @@ def prune_existing(
     tree, schema = decider.tree, decider.schema
     rules = decider.rule_at[tree.is_leaf]
     if decider.overrides or not len(set(rules)) == len(rules) == len(decider.outcomes):
-        raise ModelError("only a tree can be pruned, and these rules overlap. Try simplify.")
+        raise ModelError(
+            "only a tree can be pruned, and these rules overlap. "
+            "Prune before adding overrides, or use simplify with a budget."
+        )
     if not decider.answers.counts.any():
         raise ModelError("pruning needs counts. Add them with: tree2rules recount MODEL DATA")
     examples, preference = None, np.arange(len(schema.target.classes))
