@@ -18,7 +18,7 @@ from tree2rules.learn.settings import Growth
 
 _MOST_SEEDS = 300
 _MOST_RETUNED = 40  # conditions; in a longer list, one fewer barely moves the best thresholds
-_CONDITION_PRICE = 0.015
+_CONDITION_PRICE = 0.013
 
 
 class Point(NamedTuple):

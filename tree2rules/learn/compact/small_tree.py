@@ -23,8 +23,7 @@ from tree2rules.learn.settings import Growth
 from tree2rules.learn.stand_ins import follow_stand_ins
 
 _MOST_GROWN = 2000
-_LEAF_PRICE = 0.21  # for the square root of the number of leaves
-_LEAST_ROWS_GAINED = 0.15  # and for each leaf, in real rows
+_LEAF_PRICE = 0.225  # for the square root of the number of leaves
 _RIVALS = 2  # trees grown on random columns, which may find what greed has missed
 _SWEEPS = 3
 
@@ -104,7 +103,6 @@ def _pruned(
     leaves = 1 + kept_at(alphas, np.where(fitted.tree.is_leaf, 0.0, 1.0), candidates)
     cost = errors[0] - kept_at(alphas, saved, candidates)
     cost += _LEAF_PRICE * price_of_size(lesson) / leniency * np.sqrt(leaves)
-    cost += leaves * _LEAST_ROWS_GAINED / lesson.n_real / leniency
     cost[leaves > (growth.max_leaves or math.inf) * leniency] = math.inf
     return cost.min(), fitted.collapsed(alphas <= candidates[np.argmin(cost)])
 

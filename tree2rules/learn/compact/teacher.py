@@ -20,10 +20,10 @@ from tree2rules.learn.settings import Growth
 
 # These were chosen once, on the twelve tables of docs/benchmarks.md taken together.
 _TREES, _FEWER_TREES, _MANY_ROWS = 32, 18, 3000  # more rows steady a forest as more trees do
-_COLUMN_SHARE = 0.5
+_COLUMN_SHARE = 0.6
 _BLENDS = 18_000
 _MOST_BLENDED_CELLS = 4_000_000
-_SHARE_TAKEN = 0.3  # of a blend's cells, from the other row
+_SHARE_TAKEN = 0.4  # of a blend's cells, from the other row
 _OWN_LABEL = 0.2  # of a real row's label. The rest is the vote of the trees that did not see it.
 
 
