@@ -222,6 +222,13 @@ def _decider(schema: Schema, entry: Any) -> Decider:
     routes = _array(entry["routes"], "i", limits.shape, 0, limits).astype(np.int32)
     tree = Tree(schema.features, feature, n_branches, shape.threshold, missing, routes)
 
+    for node in np.flatnonzero(tree.route_length).tolist():
+        own = schema.features[feature[node]]
+        if (stand_in := own.unseen_stand_in) is not None:
+            *known, unseen = routes[tree.route_start[node] :][: tree.route_length[node]]
+            usual = missing[node] if stand_in is Unseen.AS_MISSING else known[own.codes[stand_in]]
+            _require(unseen == usual, f"unseen values of {own.name!r} do not follow their stand-in")
+
     table = (int(tree.is_leaf.sum()), len(target.count_labels))
     if target.is_quantity:
         outcome = _array(entry["outcome"], "fi", table[:1], -np.finfo(float).max, math.inf)
@@ -291,4 +298,11 @@ def _condition(feature: Feature, entry: Any) -> Condition:
         return Numbers(cuts, _typed(entry["lowest"], bool), missing)
     listed = frozenset(_typed(value, feature.value_type) for value in entry["listed"])
     _require(listed <= feature.codes.keys(), f"unknown category of {feature.name!r}")
-    return Categories(listed, _typed(entry["others"], bool), missing)
+    condition = Categories(listed, _typed(entry["others"], bool), missing)
+    stand_in: Any = feature.unseen_stand_in
+    # "IS MISSING" and its opposite test the real value, whatever the stand-in.
+    if stand_in is not None and listed:
+        is_as_missing = stand_in is Unseen.AS_MISSING
+        follows = is_as_missing or condition.others == condition.passes(stand_in)
+        _require(follows, f"unseen values of {feature.name!r} do not follow their stand-in")
+    return condition

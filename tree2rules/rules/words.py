@@ -12,7 +12,12 @@ _RESERVED = re.compile(
 )
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\"} | {raw: f"\\{letter}" for letter, raw in _ESCAPED.items()}
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|[nrt\\\"'“”])")
+_ESCAPE = re.compile(
+    r"""\\( (?:u|U0000) (?![dD][89a-fA-F]) [0-9a-fA-F]{4}  # a lone surrogate cannot be saved
+          | U(?:000[1-9a-fA-F]|0010) [0-9a-fA-F]{4}
+          | [nrt\\"'“”] )""",
+    re.VERBOSE,
+)
 
 
 def quote(text: str) -> str:
