@@ -83,8 +83,11 @@ def check_pipeline(path, recipe, tree):
     )
     pipeline = make_pipeline(columns, tree).fit(frame, labels)
     model = t2r.from_sklearn(pipeline)
-    assert [feature.name for feature in model.features] == list(frame)
-    rows = hardened(model, rows)
+    drops_constants = any(isinstance(step, VarianceThreshold) for step in numbers)
+    constants = frame.select_dtypes("number").loc[:, lambda own: own.nunique() == 1]
+    dropped = constants.max().to_dict() if drops_constants else {}
+    assert [feature.name for feature in model.features] == list(frame.drop(columns=[*dropped]))
+    rows = [dropped | row for row in hardened(model, rows)]
     assert outcomes(model, rows) == pipeline.predict(frame_of(rows, frame)).tolist()
     if model.classes:
         assert np.allclose(model.predict_proba(rows), pipeline.predict_proba(frame_of(rows, frame)))
