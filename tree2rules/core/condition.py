@@ -6,6 +6,7 @@ Each set has one representation, so `==` tests whether two conditions pass the s
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 Value = str | int | bool
@@ -65,19 +66,24 @@ class Numbers(NamedTuple):
 
     def __and__(self, other: "Condition") -> "Numbers":
         assert isinstance(other, Numbers)
-        mine, theirs = self.lowest, other.lowest
-        lowest = inside = mine and theirs
-        cuts = []
-        for cut in sorted({*self.cuts, *other.cuts}):
-            mine ^= cut in self.cuts
-            theirs ^= cut in other.cuts
-            if inside != (mine and theirs):
-                inside = not inside
-                cuts.append(cut)
-        return Numbers(tuple(cuts), lowest, self.missing and other.missing)
+        return _intersection(self, other)
 
     def __or__(self, other: "Condition") -> "Numbers":
         return ~(~self & ~other)
+
+
+@lru_cache(4096)  # neighbouring rules share most of their conditions
+def _intersection(one: Numbers, other: Numbers) -> Numbers:
+    in_one, in_other = one.lowest, other.lowest
+    lowest = inside = in_one and in_other
+    cuts = []
+    for cut in sorted({*one.cuts, *other.cuts}):
+        in_one ^= cut in one.cuts
+        in_other ^= cut in other.cuts
+        if inside != (in_one and in_other):
+            inside = not inside
+            cuts.append(cut)
+    return Numbers(tuple(cuts), lowest, one.missing and other.missing)
 
 
 class Categories(NamedTuple):

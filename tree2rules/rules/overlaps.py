@@ -1,8 +1,9 @@
 """Which earlier rules may take rows from each rule, found without trying every pair."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from tree2rules.core.condition import Condition, Numbers, is_empty
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Clause, Region, RuleSet, Test, restrict
 from tree2rules.core.schema import Schema
-from tree2rules.core.tree import Tree
+from tree2rules.core.tree import Flags, Tree
+
+_UNBOUNDED = -math.inf, math.inf, -1
 
 
 def box_of(test: Test) -> Region:
@@ -26,7 +29,6 @@ class LeafFinder:
         self._branches = cache(
             lambda node: list(zip(tree.children(node), tree.branch_conditions(node), strict=True))
         )
-        self._meet = cache(lambda one, other: one & other)
 
     def leaves_in(self, region: Region) -> Iterator[tuple[int, Region]]:
         """The leaves that rows of the region reach, each with the part that reaches it."""
@@ -38,7 +40,7 @@ class LeafFinder:
                 continue
             known = region.get(name)
             for child, condition in reversed(self._branches(node)):
-                part = condition if known is None else self._meet(known, condition)
+                part = condition if known is None else known & condition
                 if part == known:
                     stack.append((child, region))
                     break
@@ -67,8 +69,12 @@ class Boxes:
 
     def __init__(self, schema: Schema, tests: Sequence[Test]) -> None:
         self._schema, self._live = schema, np.ones(len(tests), np.bool_)
-        self._outlines: dict[str, Any] = {}
-        self._outline = cache(self._outline_of)
+        self._boxes: list[Region] = [{} for _ in tests]
+        self._outlines = defaultdict[str, Any](
+            lambda: [np.full(len(tests), end) for end in _UNBOUNDED]
+        )
+        self._n_changes = Counter[str]()
+        self._outline, self._meets = cache(self._outline_of), lru_cache(256)(self._meeting_one)
         for index, test in enumerate(tests):
             self.set(index, test)
 
@@ -83,17 +89,14 @@ class Boxes:
         return math.inf, -math.inf, sum(bits) | condition.missing | condition.others << 61
 
     def set(self, index: int, test: Test) -> None:
-        for low, high, bits in self._outlines.values():
-            low[index], high[index], bits[index] = -math.inf, math.inf, -1
-        for name, condition in box_of(test).items():
-            if name not in self._outlines:
-                self._outlines[name] = [
-                    np.full(len(self._live), own) for own in (-np.inf, np.inf, -1)
-                ]
-            for array, value in zip(
-                self._outlines[name], self._outline(name, condition), strict=True
-            ):
-                array[index] = value
+        old, new = self._boxes[index], box_of(test)
+        self._boxes[index] = new
+        for name in old.keys() | new.keys():
+            if old.get(name) != new.get(name):
+                outline = self._outline(name, new[name]) if name in new else _UNBOUNDED
+                for array, value in zip(self._outlines[name], outline, strict=True):
+                    array[index] = value
+                self._n_changes[name] += 1
 
     def remove(self, index: int) -> None:
         self._live[index] = False
@@ -101,16 +104,16 @@ class Boxes:
     def is_live(self, index: int) -> bool:
         return bool(self._live[index])
 
+    def _meeting_one(self, name: str, condition: Condition, n_changes: int) -> Flags:
+        """`n_changes` only keeps answers about older outlines from being used again."""
+        lows, highs, all_bits = self._outlines[name]
+        low, high, bits = self._outline(name, condition)
+        # The number -inf itself lies below every cut.
+        in_range = ((lows < high) | (lows == -math.inf)) & ((low < highs) | (low == -math.inf))
+        return in_range | (all_bits & bits != 0)  # type: ignore[no-any-return]
+
     def meeting(self, test: Test) -> list[int]:
         may_meet = self._live.copy()
         for name, condition in box_of(test).items():
-            if name in self._outlines:
-                (lows, highs, all_bits), (low, high, bits) = (
-                    self._outlines[name],
-                    self._outline(name, condition),
-                )
-                is_open = low == -math.inf  # the number -inf itself lies below every cut
-                may_meet &= (((lows < high) | (lows == -math.inf)) & ((low < highs) | is_open)) | (
-                    all_bits & bits != 0
-                )
+            may_meet &= self._meets(name, condition, self._n_changes[name])
         return may_meet.nonzero()[0].tolist()

@@ -1,11 +1,12 @@
 """Fitting a short rule list to data, starting from a model's rules."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Numbers, is_everything
+from tree2rules.core.condition import Condition, Numbers, is_everything
 from tree2rules.core.evaluator import passing_rows
 from tree2rules.core.rule import ELSE, Clause, Rule, Test, all_of, clauses
 from tree2rules.data.examples import Examples
@@ -52,9 +53,12 @@ def refit(
         open_rows &= ~passing_rows(schema.features, rule.conditions, lesson.examples.matrix)
     search = ListSearch(binned, lesson.worth, open_rows)
 
+    @lru_cache(256)  # a path shares most of its conditions with the one before
+    def checks_of(name: str, condition: Condition) -> list[Check]:
+        return [binned.check_of(schema.positions[name], half) for half in _halves(condition)]
+
     def checks(test: Any) -> list[Check]:
-        halves = [(name, half) for name, own in test for half in _halves(own)]
-        return [binned.check_of(schema.positions[name], half) for name, half in halves]
+        return [check for name, condition in test for check in checks_of(name, condition)]
 
     for rule in seeds:
         if rule.outcome in schema.target.classes:

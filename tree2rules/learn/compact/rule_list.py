@@ -1,5 +1,6 @@
 """A short ordered list of rules, by local search: insert, re-optimise, shorten, delete, repair."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import and_
@@ -45,7 +46,8 @@ class ListSearch:
         self._pool: list[Draft] = []
         self._pooled: set[object] = set()
         self._pool_rows = np.empty(_MOST_POOLED_ROWS + len(open_rows), np.int32)
-        self._pool_ends = [0]
+        # For each candidate: where its rows end, its class and its number of checks.
+        self._pool_ends, self._labels, self._sizes = array("q", [0]), array("q"), array("q")
 
     def draft(self, checks: Iterable[Check], label: int) -> Draft:
         checks = tuple(checks)
@@ -58,6 +60,8 @@ class ListSearch:
             rows = np.flatnonzero(rule.rows)
             self._pool_rows[start : start + len(rows)] = rows
             self._pool_ends.append(start + len(rows))
+            self._labels.append(rule.label)
+            self._sizes.append(len(rule.checks))
             self._pool.append(rule)
             self._pooled.add(key)
 
@@ -118,12 +122,12 @@ class ListSearch:
             reach.append(reach[-1] & ~rule.rows)
             owner += reach[-1]
         gains, places = np.empty(len(self._pool)), np.zeros(len(self._pool), np.int64)
-        labels = np.array([rule.label for rule in self._pool], np.int64)
+        ends, labels, sizes = map(np.array, (self._pool_ends, self._labels, self._sizes))
         insertion_gains(
-            self._pool_rows, np.array(self._pool_ends), labels, self._worth, answers[0], owner,
-            np.empty(len(reach)), gains, places,
+            self._pool_rows, ends, labels, self._worth, answers[0], owner, np.empty(len(reach)),
+            gains, places,
         )  # fmt: skip
-        promise = gains / (np.array([len(rule.checks) for rule in self._pool]) + 2.0)
+        promise = gains / (sizes + 2.0)
         promise *= np.exp(noise * self._generator.normal(size=len(gains)))
         best = None
         for candidate in np.argsort(-promise, kind="stable")[:_TRIED_AT_ONCE].tolist():
