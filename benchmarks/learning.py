@@ -46,7 +46,7 @@ def numeric(sizes=(10_000, 100_000)):
                 calls += [partial(grow, X, y, max_depth=depth, threads=n) for n in (1, 2)]
                 if depth and n_classes == 2:
                     calls.append(partial(one_lightgbm_tree, X, y))
-                peer, one, two, *boosted = race(*calls)
+                peer, one, two, *boosted = race(*calls, least=2 if n_rows > 10_000 else 20)
                 ours = [f"{duration(own)}, {ratio(peer, own)}" for own in (one, two)]
                 against = ratio(boosted[0], one) if boosted else ""
                 line(f"{n_rows:,}", n_classes, depth or "any", duration(peer), *ours, against)

@@ -166,7 +166,8 @@ class Grower:
             starts[nodes.rows == 0] = -1
             goes_on = np.zeros(len(moves[0]) - 1, np.bool_)
             goes_on[self._parents[opened]] = True
-            moves = (*moves, goes_on, starts, rows.branch, rows.first_copy)
+            goes_right = np.packbits(rows.branch == 1, bitorder="little")
+            moves = (*moves, goes_on, starts, rows.branch, goes_right, rows.first_copy)
         self._queue.keep(opened)
         found = np.zeros((4, columns.n_columns, len(opened)))
         if self.growth.column_share < 1:

@@ -101,11 +101,13 @@ def partition(
     goes_on: Flags,
     starts: Ints,
     branch_of: NDArray[np.uint16],
+    goes_right: NDArray[np.uint8],
     first_copy: Ints,
 ) -> None:
     """Move each node's entries to its children's `starts` (-1 for an empty child), in order.
 
     A column is written to the spare slot, and the slot that it leaves becomes the spare one.
+    `goes_right` repeats `branch_of` in a bit a row, which stays in the cache for millions of rows.
     """
     for column in columns:
         source, target = entries[slots[column]], entries[slots[spare]]
@@ -117,7 +119,8 @@ def partition(
             if len(own) == 2 and not splits[N_SPREAD, node]:
                 left, right = own[0], own[1]
                 for position in range(len(rows)):
-                    branch = signed(branch_of[row_of(rows[position])])
+                    row = rows[position] & ROW_MASK
+                    branch = signed(goes_right[unsigned(row >> 3)]) >> (row & 7) & 1
                     target[unsigned(left + ((right - left) & -branch))] = rows[position]
                     left, right = left + 1 - branch, right + branch
                 continue
