@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import helper, kernel, unsigned
+from tree2rules.core.jit import helper, kernel, prefetch, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
 
 CLASS_SHIFT, RANK_SHIFT = 27, 37
@@ -133,6 +133,7 @@ def rank_keys(
                 head = keys[start] >> row_bits
             while start < end:
                 key = keys[unsigned(start)]
+                prefetch(classes, keys[unsigned(min(start + 32, n_rows - 1))] & mask)
                 rank += key >> row_bits != head
                 head, row = key >> row_bits, key & mask
                 label = np.int64(classes[unsigned(row)])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import kernel, signed, unsigned
+from tree2rules.core.jit import kernel, prefetch, signed, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT, tally
 from tree2rules.learn.kernels.entries import (
@@ -120,6 +120,7 @@ def partition(
                 left, right = own[0], own[1]
                 for position in range(len(rows)):
                     row = rows[position] & ROW_MASK
+                    prefetch(rows, position + 256)
                     branch = signed(goes_right[unsigned(row >> 3)]) >> (row & 7) & 1
                     target[unsigned(left + ((right - left) & -branch))] = rows[position]
                     left, right = left + 1 - branch, right + branch
