@@ -57,7 +57,8 @@ def _scan(
     left, left_weight, left_terms, right_terms, total, total_weight = sides
     best, best_cut, best_weight = NO_SPLIT, 0, 0.0
     block = max(min(max(len(entries) >> 6, 16), 248) & ~7, len(total))
-    by_blocks = last > (2 if entropy else 12) * block
+    # With many classes a bound costs more and rules out less, so it pays only on larger nodes.
+    by_blocks = last > (2 * block if entropy else max(12 * block, 50 * len(total) * len(total)))
     only_at_cuts = entropy and weighted and len(total) <= 4  # logarithms are dear
     end = 0
     while end < last:
