@@ -73,10 +73,10 @@ def timings(folder, shape, options):
 
 
 if __name__ == "__main__":
-    chosen, results = sys.argv[1:] or list(SHAPES), []
-    for name in chosen:
-        with tempfile.TemporaryDirectory() as folder:
-            results.append(timings(Path(folder), *SHAPES[name]))
+    chosen = sys.argv[1:] or list(SHAPES)
+    with tempfile.TemporaryDirectory() as folder:
+        timings(Path(folder), {"n_rows": 500}, {})  # compiles
+        results = [timings(Path(folder), *SHAPES[name]) for name in chosen]
     heading("", *chosen)
     for operation in results[0]:
         line(operation, *(own[operation] for own in results))
