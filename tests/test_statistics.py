@@ -89,7 +89,9 @@ def test_scores_are_scikit_learns():
         )
         matrix = np.array([row[1:] for row in report.confusion.rows])
         assert matrix == approx(metrics.confusion_matrix(truth, said, **options))
-        precision, recall, *_ = metrics.precision_recall_fscore_support(truth, said, **options)
+        precision, recall, *_ = metrics.precision_recall_fscore_support(
+            truth, said, average=None, **options
+        )
         assert report.classes["precision"] + report.classes["recall"] == approx(
             [*precision, *recall]
         )
