@@ -179,3 +179,12 @@ def test_no_command_overwrites_its_input(cli, arguments):
     Path("m.rules").write_text("PREDICT y: a, b\nIF x > 1 THEN a ELSE b")
     Path("in.csv").write_text("x,y\n1,a\n")
     assert "own input" in cli(*arguments.split()).err
+
+
+def test_json_whose_unseen_values_leave_their_stand_in_is_refused():
+    rows = [{"x": "a", "y": "p"}] * 3 + [{"x": "b", "y": "q"}] * 2
+    saved = json.loads(t2r.train(rows, "y", algorithm="cart", prune="none").to_json())
+    assert list(t2r.from_json(json.dumps(saved)).predict([{"x": "new"}])) == ["p"]
+    saved["tree"]["routes"][-1] ^= 1
+    with pytest.raises(t2r.ModelError, match="do not follow their stand-in"):
+        t2r.from_json(json.dumps(saved))

@@ -196,6 +196,21 @@ def _array(entries: Any, kinds: str, shape: Sequence[int], low: Any, high: Any) 
     return array.astype(np.float64 if "f" in kinds else np.int64)
 
 
+def _require_stand_ins_followed(tree: Tree) -> None:
+    for node in np.flatnonzero(tree.route_length).tolist():
+        feature = tree.features[tree.feature[node]]
+        if (stand_in := feature.unseen_stand_in) is None:
+            continue
+        routes = tree.routes[tree.route_start[node] :][: tree.route_length[node]]
+        if stand_in is Unseen.AS_MISSING:
+            usual = tree.missing_branch[node]
+        else:
+            usual = routes[feature.codes[stand_in]]
+        _require(
+            routes[-1] == usual, f"unseen values of {feature.name!r} do not follow their stand-in"
+        )
+
+
 def _decider(schema: Schema, entry: Any) -> Decider:
     size, target = len(entry["feature"]), schema.target
     feature = _array(entry["feature"], "i", [size], LEAF, len(schema.features))
@@ -221,13 +236,7 @@ def _decider(schema: Schema, entry: Any) -> Decider:
     limits = np.repeat(n_branches, shape.route_length)
     routes = _array(entry["routes"], "i", limits.shape, 0, limits).astype(np.int32)
     tree = Tree(schema.features, feature, n_branches, shape.threshold, missing, routes)
-
-    for node in np.flatnonzero(tree.route_length).tolist():
-        own = schema.features[feature[node]]
-        if (stand_in := own.unseen_stand_in) is not None:
-            *known, unseen = routes[tree.route_start[node] :][: tree.route_length[node]]
-            usual = missing[node] if stand_in is Unseen.AS_MISSING else known[own.codes[stand_in]]
-            _require(unseen == usual, f"unseen values of {own.name!r} do not follow their stand-in")
+    _require_stand_ins_followed(tree)
 
     table = (int(tree.is_leaf.sum()), len(target.count_labels))
     if target.is_quantity:
