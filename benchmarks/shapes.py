@@ -1,11 +1,13 @@
 """Every operation on tables of unusual shape, to find what grows faster than its job.
 
-python benchmarks/shapes.py [usual] [tenfold] [wide] [classes] [categories] [gaps] [leaves]
+python benchmarks/shapes.py [--commands] [SHAPE ...]
 """
 
+import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,12 +43,10 @@ SHAPES = {
 }
 
 
-def timings(folder, shape, options):
-    table(**shape).write_csv(data := folder / "data.csv")
-    model = t2r.train(data, "y", **options)
+def functions(folder, data, model, options):
     text, saved = model.to_text(), model.to_json()
     parsed = t2r.parse(text)
-    calls = {
+    return {
         "train": lambda: t2r.train(data, "y", **options),
         "train, cart": lambda: t2r.train(data, "y", algorithm="cart"),
         "train, c45": lambda: t2r.train(data, "y", algorithm="c45"),
@@ -68,15 +68,48 @@ def timings(folder, shape, options):
         "report": lambda: parsed.report(data),
         "plot": lambda: model.plot(folder / "tree.svg"),
     }
+
+
+def commands(folder, data, model, options):
+    def run(command):
+        arguments = [sys.executable, "-m", "tree2rules", *command.split()]
+        subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+
+    model.save(folder / "m.rules")
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
+    lines = {
+        "train": f"train {data.name} --target y {flags}",
+        "gains": f"gains {data.name} --target y",
+        "predict": f"predict m.rules {data.name}",
+        "export": "export m.rules --to sql",
+        "prune": "prune m.rules --method size --max-leaves 5",
+        "evaluate": f"evaluate m.rules {data.name}",
+        "recount": f"recount m.rules {data.name} -o recounted.rules",
+        "check": "check m.rules",
+        "diff": "diff m.rules m.rules",
+        "simplify": "simplify m.rules",
+        "simplify, data": f"simplify m.rules --data {data.name}",
+        "verify": "verify m.rules",
+        "report": f"report m.rules --data {data.name} -o page.html",
+        "plot": "plot m.rules -o tree.svg",
+    }
+    return {name: partial(run, command) for name, command in lines.items()}
+
+
+def timings(operations, folder, shape, options):
+    table(**shape).write_csv(data := folder / "data.csv")
+    model = t2r.train(data, "y", **options)
+    calls = operations(folder, data, model, options)
     times = {name: duration(*race(call, seconds=0.2)) for name, call in calls.items()}
     return {"leaves": f"{model.n_leaves:,}", **times}
 
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or list(SHAPES)
+    operations = commands if "--commands" in sys.argv else functions
+    chosen = [name for name in sys.argv[1:] if name != "--commands"] or list(SHAPES)
     with tempfile.TemporaryDirectory() as folder:
-        timings(Path(folder), {"n_rows": 500}, {})  # compiles
-        results = [timings(Path(folder), *SHAPES[name]) for name in chosen]
+        timings(operations, Path(folder), {"n_rows": 500}, {})  # compiles
+        results = [timings(operations, Path(folder), *SHAPES[name]) for name in chosen]
     heading("", *chosen)
     for operation in results[0]:
         line(operation, *(own[operation] for own in results))
