@@ -23,14 +23,14 @@ def test_train_prints_rules_and_labels_its_estimate(cli):
     ran = cli("train", PENGUINS, "--target", "species")
     assert ran.status == 0
     assert ran.out == t2r.train(PENGUINS, "species").to_text()
-    assert re.search(r"Accuracy 9\d\.\d% .* unseen rows", ran.err)
+    assert re.search(r"unseen rows.*\n.*\naccuracy +9\d\.\d% +44\.2%", ran.err)
 
 
 def test_the_estimate_is_not_fooled_by_noise():
     rows = [{"x": n * 7919 % 1009, "y": "ab"[n * n * 31 % 997 % 2]} for n in range(600)]
     model = t2r.train(rows, "y", prune="none", estimate=True)
     assert model.predict(rows).tolist() == [row["y"] for row in rows]
-    assert model.notes.estimate.score < 0.6
+    assert model.notes.estimate.scores["accuracy"] < 0.6
 
 
 def test_an_edit_reaches_predictions_python_and_sql(cli):

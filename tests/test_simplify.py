@@ -133,3 +133,30 @@ def test_a_wide_table_is_screened_without_losing_the_signal():
     tree = t2r.train(frame, "y")
     for model in (tree, tree.simplify(frame)):
         assert (model.predict(frame) == frame["y"]).all()
+
+
+def test_a_hand_written_file_learns_from_every_column_but_those_ignored():
+    frame = planted(2000, 0.05).assign(leak=lambda rows: rows["y"])
+    policy = t2r.parse("RULE big: IF f > 8 THEN refer\nELSE good")
+    frame["y"] = np.where(frame["y"], "bad", "good")
+    with pytest.warns(t2r.Notice, match="also learning from columns that the model lacks: a, b"):
+        model = policy.simplify(frame, target="y", ignore="leak")
+    tested = {name for rule in model.rules for name, _ in rule.conditions}
+    assert (model.rules[0].name, tested) == ("big", {"f", "a", "b", "c", "zone"})
+
+
+def test_a_quantity_becomes_a_short_list():
+    frame = planted(3000, 0)
+    truth = np.select([frame.a > 7, (frame.b <= 2) & (frame.zone == "P")], [100, -50], 10)
+    frame["y"] = truth + np.random.default_rng(0).normal(0, 10, len(frame))
+    model = t2r.train(frame, "y").simplify(frame)
+    assert model.n_conditions == 3
+    assert np.abs(model.predict(frame) - truth).max() < 2
+
+
+def test_rules_for_a_class_that_is_nowhere_likely_still_rank():
+    frame = planted(6000, 0)
+    frame["y"] = np.random.default_rng(0).random(6000) < np.where(frame["y"], 0.15, 0.01)
+    model = t2r.train(frame, "y").simplify(frame)
+    assert model.evaluate(frame).overall["auc"][0] > 0.73
+    assert model.n_conditions <= 8

@@ -102,7 +102,7 @@ def test_scores_are_scikit_learns():
     frame = frame.dropna()
     model = t2r.train(frame, "body_mass_g")
     truth, said = frame["body_mass_g"], model.predict(frame)
-    scores = metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score
+    scores = metrics.r2_score, metrics.mean_absolute_error, metrics.root_mean_squared_error
     assert model.evaluate(frame).overall.rows[0][1:] == approx([f(truth, said) for f in scores])
 
 

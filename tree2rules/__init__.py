@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         gini_index,
         information_gain,
     )
+    from tree2rules.learn.options import Options
     from tree2rules.loading import check, diff, from_dict, from_json, load, parse
     from tree2rules.model import Model
     from tree2rules.present.charts import plot_entropy, plot_gains
@@ -47,6 +48,7 @@ _HOMES = {
         "gini_index",
         "information_gain",
     ],
+    "learn.options": ["Options"],
     "loading": ["check", "diff", "from_dict", "from_json", "load", "parse"],
     "model": ["Model"],
     "present.charts": ["plot_entropy", "plot_gains"],
@@ -64,6 +66,7 @@ __all__ = [
     "ModelError",
     "Notice",
     "OptionError",
+    "Options",
     "RuleError",
     "check",
     "conditional_entropy",

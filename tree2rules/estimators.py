@@ -1,6 +1,6 @@
 """Estimators for scikit-learn's pipelines and searches. They need the `sklearn` extra."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from tree2rules.core.errors import DataError
 from tree2rules.data.cells import plain
 from tree2rules.data.source import as_table
+from tree2rules.learn.options import Options, TreeOptions
 from tree2rules.training import train
 
 
@@ -22,10 +23,6 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        for name in parameters.keys() - {"self"}:
-            setattr(self, name, parameters[name])
 
     def _table(self, X: Any, reset: bool) -> Any:
         """A data frame keeps its text columns. Anything else must hold numbers."""
@@ -65,27 +62,8 @@ class _Named:
         return self._values
 
 
-class TreeClassifier(ClassifierMixin, _Tree):  # type: ignore[misc]
-    def __init__(
-        self,
-        *,
-        algorithm: str | None = None,
-        criterion: str | None = None,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_leaf: int | None = None,
-        min_gain: float = 0.0,
-        stop_early: bool = False,
-        prune: str | None = None,
-        alpha: float | None = None,
-        confidence: float | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        categorical: str | Sequence[str] = (),
-        first_split: str | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
-
+@dataclass(kw_only=True, eq=False, repr=False)
+class TreeClassifier(ClassifierMixin, _Tree, Options):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table, targets = self._table(X, reset=True), self._targets(y, None)
         check_classification_targets(targets)
@@ -107,23 +85,8 @@ class TreeClassifier(ClassifierMixin, _Tree):  # type: ignore[misc]
         return np.array([positions[label] for label in self.model_.classes])
 
 
-class TreeRegressor(RegressorMixin, _Tree):  # type: ignore[misc]
-    def __init__(
-        self,
-        *,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_leaf: int | None = None,
-        min_gain: float = 0.0,
-        stop_early: bool = False,
-        prune: str | None = None,
-        alpha: float | None = None,
-        categorical: str | Sequence[str] = (),
-        first_split: str | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
-
+@dataclass(kw_only=True, eq=False, repr=False)
+class TreeRegressor(RegressorMixin, _Tree, TreeOptions):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._table(X, reset=True)
         return self._train(table, y, self._targets(y, np.float64), sample_weight, "regression")

@@ -1,6 +1,7 @@
 """Models from text and files."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,15 +77,23 @@ def _as_model(model: Model | PathLike) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
-def check(model: Model | PathLike, data: Any = None, *, target: Any = None) -> "Check":
+def check(
+    model: Model | PathLike,
+    data: Any = None,
+    *,
+    target: Any = None,
+    monotone: Mapping[str, str] | None = None,
+    positive: Any = None,
+) -> "Check":
     """As `Model.check`, but a file may also have gaps, with which it would not load."""
     from tree2rules.review.check import check_source
 
     if not isinstance(model, Model) and Path(model).suffix.lower() != ".json":
         content = read_bytes(model)
         if not _is_pickle(model, content):
-            return check_source(Source(decoded(content, model, "utf-8"), str(model)), data, target)
-    return _as_model(model).check(data, target=target)
+            source = Source(decoded(content, model, "utf-8"), str(model))
+            return check_source(source, data, target, monotone, positive)
+    return _as_model(model).check(data, target=target, monotone=monotone, positive=positive)
 
 
 def diff(

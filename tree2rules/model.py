@@ -5,14 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.condition import Value
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import DataError, ModelError, OptionError, notify, suggestion
+from tree2rules.core.errors import (
+    DataError,
+    ModelError,
+    OptionError,
+    check_choice,
+    notify,
+    suggestion,
+)
 from tree2rules.core.files import PathLike, write_text
 from tree2rules.core.outputs import Output, as_array, output_columns, output_kinds
 from tree2rules.core.rule import Rule, RuleSet
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
     from tree2rules.core.evaluator import Evaluator
     from tree2rules.learn.notes import Notes
     from tree2rules.review.check import Check
+    from tree2rules.review.cutoff import Cutoffs
     from tree2rules.review.diff import Diff
     from tree2rules.review.evaluate import Evaluation
     from tree2rules.review.explain import Explanation
@@ -55,6 +63,10 @@ def format_of(path: PathLike) -> str:
         advice = suggestion(ending, FORMAT_OF_ENDING)
         raise OptionError(f"cannot tell a format from the ending of {path}. {advice}")
     return FORMAT_OF_ENDING[ending]
+
+
+def _rule_names(keep: str | Sequence[str]) -> list[str]:
+    return [str(keep)] if isinstance(keep, str | int) else list(map(str, keep))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -270,6 +282,16 @@ class Model:
             raise OptionError("a pruning curve needs data: rows that the model has not seen")
         plot_pruning(notes.pruning_table, not self.classes, path)
 
+    def plot_gains(
+        self, path: PathLike, data: Data = None, *, target: Any = None, positive: Any = None
+    ) -> None:
+        """The share of a class caught against that of rows flagged: on `data`, or as counted."""
+        from tree2rules.present.charts import plot_cumulative_gains
+        from tree2rules.review.cutoff import gains_curve
+
+        self.require_counts()
+        plot_cumulative_gains(*gains_curve(self.decider, positive, data, target), path)
+
     def report(
         self,
         data: Data = None,
@@ -306,11 +328,18 @@ class Model:
         """Write the format that the file's ending names."""
         write_text(path, self.export(format_of(path), **options))
 
-    def check(self, data: Data = None, *, target: Any = None) -> "Check":
+    def check(
+        self,
+        data: Data = None,
+        *,
+        target: Any = None,
+        monotone: Mapping[str, str] | None = None,
+        positive: Any = None,
+    ) -> "Check":
         """Overlaps, dead rules and needless conditions. Lines are of `source`, or `to_text`."""
         from tree2rules.review.check import check_source
 
-        return check_source(self.source or Source(self.to_text()), data, target)
+        return check_source(self.source or Source(self.to_text()), data, target, monotone, positive)
 
     def diff(self, new: "Model", data: Data = None, *, target: Any = None) -> "Diff":
         """A proof that the two always agree, or the regions in which they do not."""
@@ -333,6 +362,61 @@ class Model:
         decider = replace(self.decider, schema=rule_set.schema, answers=answers)
         source = self.source and with_counts(self.source, rule_set)
         return Model(decider, self.written and rule_set, source=source)
+
+    @overload
+    def cutoff(self, data: Data = ..., *, positive: Any = ..., target: Any = ...) -> "Cutoffs": ...
+
+    @overload
+    def cutoff(
+        self,
+        data: Data = ...,
+        *,
+        positive: Any = ...,
+        target: Any = ...,
+        flag: float | None,
+        cost: float | None = ...,
+        keep: str | Sequence[str] = ...,
+    ) -> "Model": ...
+
+    @overload
+    def cutoff(
+        self,
+        data: Data = ...,
+        *,
+        positive: Any = ...,
+        target: Any = ...,
+        cost: float,
+        keep: str | Sequence[str] = ...,
+    ) -> "Model": ...
+
+    def cutoff(
+        self,
+        data: Data = None,
+        *,
+        positive: Any = None,
+        target: Any = None,
+        flag: float | None = None,
+        cost: float | None = None,
+        keep: str | Sequence[str] = (),
+    ) -> "Model | Cutoffs":
+        """The table to choose a cut-off from or, with `flag` or `cost`, the model that applies it.
+
+        Given data, the table is of its rows, and the new model is counted on them.
+        """
+        from tree2rules.learn.notes import Notes
+        from tree2rules.review.cutoff import cut_off, cutoff_table
+        from tree2rules.review.recount import with_counts
+
+        if flag is None and cost is None:
+            self.require_counts()
+            return cutoff_table(self.decider, positive, data, target)
+        model = self if data is None else self.recount(data, target=target)
+        model.require_counts()
+        decider, rule_set, remark = cut_off(
+            model.rule_set, model.decider, positive, flag, cost, _rule_names(keep)
+        )
+        source = model.source and with_counts(model.source, rule_set)
+        return Model(decider, model.written and rule_set, Notes(remarks=[remark]), source)
 
     def evaluate(
         self,
@@ -408,6 +492,10 @@ class Model:
         max_rules: int | None = None,
         max_conditions: int | None = None,
         keep: str | Sequence[str] = (),
+        ignore: str | Sequence[str] = (),
+        positive: Any = None,
+        flag: float | None = None,
+        cost: float | None = None,
         threads: int | None = None,
         progress: Any = None,
     ) -> "Model":
@@ -415,13 +503,30 @@ class Model:
 
         The new model's `notes.simplification` reports what was gained and lost.
         """
-        from tree2rules.review.simplify import Wishes, simplify
+        from tree2rules.learn.notes import Notes
+        from tree2rules.rules.compile import compile_rules
 
-        names = [str(keep)] if isinstance(keep, str | int) else list(map(str, keep))
-        wishes = Wishes(names, max_rules, max_conditions, threads, progress)
-        return Model(
-            *simplify(self.rule_set, self.decider, wishes, data, target, weights, class_weight)
-        )
+        for name in (names := _rule_names(keep)):
+            check_choice("rule", name, self.decider.answers.names)
+        fitting = (max_rules, max_conditions, class_weight, positive, flag, cost)
+        if data is None:
+            from tree2rules.review.simplify import simplified_by_logic
+
+            if any(option is not None for option in fitting):
+                raise OptionError("a budget or weights would change outcomes, so they need data")
+            rule_set, report = simplified_by_logic(self.rule_set, names)
+            return Model(compile_rules(rule_set), rule_set, Notes(simplification=report))
+
+        from tree2rules.data.examples import with_every_column
+        from tree2rules.learn.spellings import with_spellings
+        from tree2rules.review.refitting import RefitOptions, refitted
+
+        examples = with_every_column(self.decider.schema, data, target, weights, ignore)
+        options = RefitOptions(names, *fitting, threads, progress)
+        rule_set, notes = refitted(self.rule_set, self.decider, examples, options)
+        for caution in notes.cautions:
+            notify(caution)
+        return Model(*with_spellings(compile_rules(rule_set), rule_set), notes)
 
     def prune(
         self,

@@ -82,6 +82,12 @@ def emit_model(model: Any, output: Path | None) -> None:
     emit(model.export(to := model_format(output)), output, to)
 
 
+def emit_edited(model: Any, output: Path | None) -> None:
+    """As `emit_model`, but rule text keeps the layout that its author gave it."""
+    to = model_format(output)
+    emit(model.source.text if model.source and to == "text" else model.export(to), output, to)
+
+
 def model_format(output: Path | None) -> str:
     from tree2rules.model import format_of
 

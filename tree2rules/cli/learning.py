@@ -1,5 +1,6 @@
 """The commands that make a model from data."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from tree2rules.cli.console import (
     ProgressLine,
     check_not_input,
     count_of,
+    emit_edited,
     emit_model,
     emit_report,
     model_format,
@@ -22,6 +24,7 @@ Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, en
 Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
 MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
 MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
+Keep = Annotated[list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")]
 ShowTable = Annotated[bool, option("Show the table of size against error.", "--curve")]
 Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
 Categorical = Annotated[
@@ -46,9 +49,7 @@ def train(
     data: o.DataPath,
     target: Target,
     output: o.OutputPath = None,
-    algorithm: Annotated[
-        str | None, option("compact, cart, c45 or id3. Default: compact where it applies.")
-    ] = None,
+    algorithm: Annotated[str | None, option("compact (default), cart, c45 or id3.")] = None,
     criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
     task: Annotated[str | None, option("classification or regression.")] = None,
     prune: Annotated[str | None, option(f"{_METHODS} or none.", metavar="METHOD")] = None,
@@ -60,7 +61,13 @@ def train(
     ] = False,
     max_depth: Annotated[int | None, option("At most this many tests on a path.")] = None,
     max_leaves: MaxLeaves = None,
-    min_leaf: MinLeaf = None,
+    min_leaf: Annotated[
+        str | None, option("At least this many rows in a leaf, or a share such as 5%.", metavar="N")
+    ] = None,
+    monotone: o.Monotone = None,
+    positive: o.Positive = None,
+    flag: o.Flag = None,
+    cost: o.Cost = None,
     min_gain: Annotated[float | None, option("The least gain that is worth a split.")] = None,
     first_split: Annotated[str | None, option("Split on this first.", metavar="COLUMN")] = None,
     weights: o.Weights = None,
@@ -72,13 +79,15 @@ def train(
     ] = False,
     explain: Annotated[bool, option("Show each node's candidate splits.", "--explain")] = False,
     curve: ShowTable = False,
-    no_estimate: Annotated[bool, option("Skip the accuracy estimate.", "--no-estimate")] = False,
+    no_estimate: Annotated[
+        bool, option("Skip the estimate on unseen rows.", "--no-estimate")
+    ] = False,
     threads: Annotated[int | None, option("Default: one per core, up to 8.")] = None,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
 ) -> None:
-    """Grow and prune a tree, and print its rules."""
+    """Learn a tree, and print its rules."""
     check_not_input(output, data, validation)
     model_format(output)
     model = t2r.train(
@@ -95,7 +104,11 @@ def train(
             stop_early=stop_early,
             max_depth=max_depth,
             max_leaves=max_leaves,
-            min_leaf=min_leaf,
+            min_leaf=o.amount(min_leaf, "--min-leaf"),
+            monotone=o.pairs(monotone, "--monotone"),
+            positive=positive,
+            flag=o.amount(flag, "--flag"),
+            cost=cost,
             min_gain=min_gain,
             first_split=first_split,
             weights=weights,
@@ -122,26 +135,42 @@ def train(
     say(f"Learned from {count_of(notes.n_rows, 'row')} by {notes.method}.")
     _summarise(model, curve)
     if notes.estimate:
-        score, error, n_rows = notes.estimate
-        figure = f"Accuracy {score:.1%} ± {error:.1%}"
-        figure = figure if model.classes else f"RMSE {score:.4g} ± {error:.2g}"
-        say(f"{figure}, estimated on {n_rows:,} unseen rows by training again without them.")
+        say(f"\n{notes.estimate}")
     elif not no_estimate:
-        say("There are too few rows to estimate the accuracy on unseen ones.")
+        say("There are too few rows to estimate how well the rules do on unseen ones.")
+    if flag is None and cost is None:
+        _show_cutoffs(model, output)
 
 
 def _summarise(model: "t2r.Model", curve: bool) -> None:
     notes = model.notes
     assert notes is not None
-    if notes.simplification:
-        report = notes.simplification
+    if report := notes.simplification:
         say(f"{report}\n\n{report.curve}" if curve and report.curve else str(report))
-        return
-    pruned = f"pruned from {notes.unpruned_leaves:,} by {notes.pruning}"
-    pruned = "not pruned" if notes.pruning == "none" else pruned
-    say(f"{count_of(model.n_leaves, 'rule')}, depth {model.depth}, {pruned}.")
-    if curve:
-        say(str(notes.pruning_table or "For a curve, prune by cost-complexity, with no --alpha."))
+    else:
+        pruned = f", pruned from {notes.unpruned_leaves:,} by {notes.pruning}"
+        pruned = {"none": ", not pruned", "": ""}.get(notes.pruning, pruned)
+        say(f"{count_of(model.n_leaves, 'rule')}, depth {model.depth}{pruned}.")
+        if curve:
+            say(
+                str(
+                    notes.pruning_table or "For a curve, prune by cost-complexity, with no --alpha."
+                )
+            )
+    for remark in notes.remarks:
+        say(remark)
+
+
+def _show_cutoffs(model: "t2r.Model", output: Path | None) -> None:
+    from tree2rules.review.cutoff import unanswered_class
+
+    if (label := unanswered_class(model.decider)) is not None:
+        command = ["tree2rules", "cutoff", str(output or "MODEL"), "--positive", str(label)]
+        say(
+            f"\n{model.cutoff(positive=label)}\n\n"
+            f"To answer {label} for the riskiest tenth of the rows, train with --flag 10%, "
+            f"or run:\n  {shlex.join(command)} --flag 10%"
+        )
 
 
 def gains(
@@ -211,9 +240,11 @@ def simplify(
     output: o.OutputPath = None,
     max_rules: Annotated[int | None, option("At most this many rules, ELSE included.")] = None,
     max_conditions: Annotated[int | None, option("At most this many conditions in all.")] = None,
-    keep: Annotated[
-        list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")
-    ] = None,
+    keep: Keep = None,
+    positive: o.Positive = None,
+    flag: o.Flag = None,
+    cost: o.Cost = None,
+    ignore: Ignore = None,
     curve: ShowTable = False,
     target: o.Target = None,
     weights: o.Weights = None,
@@ -232,8 +263,45 @@ def simplify(
         max_rules=max_rules,
         max_conditions=max_conditions,
         keep=keep,
+        ignore=ignore,
+        positive=positive,
+        flag=o.amount(flag, "--flag"),
+        cost=cost,
     )
     file = o.data_file(data, encoding, separator, decimal)
     simpler = t2r.load(model).simplify(file, **options, progress=ProgressLine())
     emit_model(simpler, output)
     _summarise(simpler, curve)
+    if flag is None and cost is None and data:
+        _show_cutoffs(simpler, output)
+
+
+def cutoff(
+    model: o.ModelPath,
+    positive: o.Positive = None,
+    flag: o.Flag = None,
+    cost: o.Cost = None,
+    data: Annotated[
+        Path | None, option("Take the rates on these rows.", "--data", metavar="DATA")
+    ] = None,
+    keep: Keep = None,
+    output: o.OutputPath = None,
+    target: o.Target = None,
+    as_json: o.AsJson = False,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Show what each cut-off would catch, or apply one with --flag or --cost."""
+    check_not_input(output, data)
+    file, loaded = o.data_file(data, encoding, separator, decimal), t2r.load(model)
+    if flag is None and cost is None:
+        check_not_input(output, model)
+        emit_report(loaded.cutoff(file, positive=positive, target=target), as_json, output)
+        return
+    share = o.amount(flag, "--flag")
+    new = loaded.cutoff(
+        file, positive=positive, target=target, flag=share, cost=cost, keep=keep or ()
+    )
+    emit_edited(new, output)
+    say("\n".join(new.notes.remarks if new.notes else ()))

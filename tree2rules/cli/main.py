@@ -27,6 +27,7 @@ for command in (
     learning.gains,
     learning.prune,
     learning.simplify,
+    learning.cutoff,
     exporting.export,
     exporting.verify,
     scoring.predict,

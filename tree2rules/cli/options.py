@@ -29,6 +29,19 @@ Decimal = Annotated[str | None, option("The data's decimal mark: . or ,")]
 Outputs = Annotated[
     str | None, option("Any of prediction,probability,rule. Default: prediction.", metavar="LIST")
 ]
+Positive = Annotated[
+    str | None, option("The class that is sought. Default: the rarer of two.", metavar="CLASS")
+]
+Flag = Annotated[
+    str | None, option("Answer that class for this share of rows at most: 10%.", metavar="SHARE")
+]
+Cost = Annotated[
+    float | None, option("Answer that class as if one miss cost this many false alarms.")
+]
+Monotone = Annotated[
+    list[str] | None,
+    option("The rate or quantity only goes up, or down, with it.", metavar="COLUMN=up|down"),
+]
 Prefix = Annotated[str | None, option("Put this before the name of each added column.")]
 
 
@@ -44,6 +57,16 @@ def pairs(texts: list[str] | None, name: str) -> dict[str, str]:
         if "=" not in text:
             raise OptionError(f"{name} takes NAME=VALUE, not {text!r}")
     return dict(text.rsplit("=", 1) for text in texts or [])
+
+
+def amount(text: str | None, name: str) -> float | None:
+    """A whole number, a fraction or a percentage."""
+    try:
+        if text is None or text.isdecimal():
+            return text and int(text)  # type: ignore[return-value]
+        return float(f"{text[:-1]}e-2") if text.endswith(("%", "％")) else float(text)
+    except ValueError:
+        raise OptionError(f"{name} takes a number or a percentage, not {text!r}") from None
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -38,7 +38,9 @@ def report(
 
 
 def plot(
-    source: Annotated[Path, Argument(metavar="MODEL", help="For gains and entropy, the data.")],
+    source: Annotated[
+        Path, Argument(metavar="MODEL", help="For the gains of columns, and entropy: the data.")
+    ],
     output: Annotated[
         Path, option("An .svg, .png or .pdf file.", "--output", "-o", metavar="FILE")
     ],
@@ -46,16 +48,17 @@ def plot(
     max_depth: Annotated[int | None, option("Draw the tree this deep at most.")] = None,
     data: Annotated[
         Path | None,
-        option("For pruning: rows that the model has not seen.", "--data", metavar="DATA"),
+        option("Rows that the model has not seen.", "--data", metavar="DATA"),
     ] = None,
     target: o.Target = None,
+    positive: o.Positive = None,
     ignore: Ignore = None,
     categorical: Categorical = None,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
 ) -> None:
-    """Draw the tree, its pruning curve, the gains of a table's columns, or its entropy."""
+    """Draw the tree, its pruning curve or gains chart; or a table's gains or entropy."""
     check_choice("kind", kind, ("tree", "pruning", "gains", "entropy"))
     check_not_input(output, source, data)
     if kind == "tree":
@@ -64,6 +67,9 @@ def plot(
         t2r.load(source).plot_pruning(
             output, o.data_file(data, encoding, separator, decimal), target=target
         )
+    elif kind == "gains" and source.suffix.lower() in (".rules", ".json"):
+        file = o.data_file(data, encoding, separator, decimal)
+        t2r.load(source).plot_gains(output, file, target=target, positive=positive)
     elif target is None:
         raise t2r.OptionError(f"a plot of {kind} needs --target")
     else:

@@ -7,7 +7,14 @@ from typer import Argument, Exit
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, destination, emit, emit_report, model_format
+from tree2rules.cli.console import (
+    check_not_input,
+    destination,
+    emit,
+    emit_edited,
+    emit_report,
+    model_format,
+)
 from tree2rules.cli.exporting import Columns, Dialect, NameCase
 from tree2rules.cli.learning import ClassWeight, class_weights
 from tree2rules.cli.options import option
@@ -19,17 +26,20 @@ def check(
     models: Annotated[list[Path], Argument(metavar="MODEL...", help=".rules or .json files.")],
     data: Rows = None,
     strict: Annotated[bool, option("Exit with 1 on warnings too.", "--strict")] = False,
+    monotone: o.Monotone = None,
+    positive: o.Positive = None,
     target: o.Target = None,
     as_json: o.AsJson = False,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
 ) -> None:
-    """Find gaps, dead rules, overlaps and needless conditions."""
+    """Find gaps, dead rules, overlaps and needless conditions; prove --monotone."""
     failing = {"error", "warning"} if strict else {"error"}
-    levels = set()
+    file = o.data_file(data, encoding, separator, decimal)
+    directions, levels = o.pairs(monotone, "--monotone"), set()
     for model in models:
-        report = t2r.check(model, o.data_file(data, encoding, separator, decimal), target=target)
+        report = t2r.check(model, file, target=target, monotone=directions, positive=positive)
         emit_report(report, as_json, None)
         levels |= {finding.level for finding in report.findings}
     raise Exit(1 if levels & failing else 0)
@@ -79,10 +89,10 @@ def recount(
 ) -> None:
     """Refresh the counts, and change nothing else. The output may be the model's own file."""
     check_not_input(output, data)
-    file, to = o.data_file(data, encoding, separator, decimal), model_format(output)
+    model_format(output)
+    file = o.data_file(data, encoding, separator, decimal)
     options = o.given(target=target, weights=weights, class_weight=class_weights(class_weight))
-    fresh = t2r.load(model).recount(file, **options)
-    emit(fresh.source.text if fresh.source and to == "text" else fresh.export(to), output, to)
+    emit_edited(t2r.load(model).recount(file, **options), output)
 
 
 def evaluate(

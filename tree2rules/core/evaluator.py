@@ -45,10 +45,15 @@ def evaluator_of(decider: Decider) -> Evaluator:
     return Evaluator(decider.tree, decider.rule_at, decider.overrides)
 
 
-def passing_rows(features: Sequence[Feature], test: Test, matrix: Floats) -> Flags:
+def first_passing(features: Sequence[Feature], tests: Sequence[Test], matrix: Floats) -> Ints:
+    """For each row, the position of the first test that it passes, or the number of tests."""
     builder = TreeBuilder(features)
     builder.add_leaf()
-    return Evaluator(builder.freeze(), np.zeros(1, np.int64), [(1, test)])(matrix).astype(np.bool_)
+    return Evaluator(builder.freeze(), np.array([len(tests)]), list(enumerate(tests)))(matrix)
+
+
+def passing_rows(features: Sequence[Feature], test: Test, matrix: Floats) -> Flags:
+    return first_passing(features, [test], matrix) == 0  # type: ignore[no-any-return]
 
 
 def flattened(matrix: Floats) -> tuple[Floats, int, int]:

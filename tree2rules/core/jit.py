@@ -60,3 +60,23 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 # Asks the processor to fetch a cell ahead of its use. An index out of range does no harm.
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+
+
+def _add_four(typing_context: Any, sums: Any, place: Any, values: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(position: int) -> Any:
+            array = context.make_array(signature.args[position])
+            data = array(context, builder, arguments[position]).data
+            four = ir.VectorType(ir.DoubleType(), 4)
+            return builder.bitcast(builder.gep(data, [arguments[position + 1]]), four.as_pointer())
+
+        total = builder.fadd(builder.load(address(0), align=8), builder.load(address(2), align=8))
+        builder.store(total, address(0), align=8)
+        return context.get_dummy_value()
+
+    return numba.void(sums, place, values, start), emit
+
+
+# `sums.flat[place:place + 4] += values.flat[start:start + 4]` on contiguous float64 arrays, as one
+# instruction. numba does not vectorise so short a loop, and histograms take twice as long without.
+add_four: Callable[[Any, int, Any, int], None] = intrinsic(_add_four)

@@ -14,6 +14,10 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
 
 
+class Figure(str):
+    """A number that has been formatted already, and is still aligned as one."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     columns: Sequence[str]
@@ -51,7 +55,7 @@ class Sheet:
         return [[shown(*item) for item in row.items()] for row in self]
 
     def is_numeric(self, column: int) -> bool:
-        return all(type(row[column]) in (int, float, type(None)) for row in self.rows)
+        return all(type(row[column]) in (int, float, Figure, type(None)) for row in self.rows)
 
     def __str__(self) -> str:
         lines = [[printable(name) for name in self.columns], *self.cells()]

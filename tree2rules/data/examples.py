@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import DataError, OptionError, notify, suggestion
-from tree2rules.core.limits import MOST_CLASSES
+from tree2rules.core.limits import MOST_CATEGORIES, MOST_CLASSES
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.data.cells import is_number
 from tree2rules.data.encode import CellReader, Encoder
 from tree2rules.data.infer import HoldsDates, read_column, refuse_totals, why_useless
 from tree2rules.data.source import Data, as_column, as_table
-from tree2rules.data.table import Table
+from tree2rules.data.table import Table, folded
 
 MOST_NUMBERED_CLASSES = 20  # a target with more whole numbers than this is a quantity
 
@@ -73,6 +73,8 @@ def training_examples(
     if is_forced := target_column[0] is table and target_column[1] in forced:
         is_quantity = is_quantity or False
     features, matrix = _read_features(table, left_out, forced)
+    if not features:
+        raise DataError(f"{table.origin} has no column to learn from besides the target")
     schema_target, labels = _read_target(*target_column, is_quantity, is_forced)
     examples = Examples(Schema(features, schema_target), matrix, labels)
     return _finished(examples, weight_column)
@@ -105,6 +107,27 @@ def known_examples(
         schema = replace(schema, target=Target(schema.target.name, (*classes, *new)))
     weight_column = None if weights is None else _column_of(table, weights, "weight")
     return _finished(Examples(schema, encoder(table), labels), weight_column)
+
+
+def with_every_column(
+    schema: Schema, data: Data, target: Any, weights: Any, ignore: str | Sequence[str]
+) -> Examples:
+    """As `known_examples`, with a new feature for each column that the model does not know."""
+    if isinstance(data, Examples):
+        return data
+    table = Encoder(schema.features, ()).table(data)
+    for name in schema.positions.keys() & _listed(ignore):
+        raise OptionError(f"{name!r} is a feature of the model, so it cannot be ignored here")
+    known = [*schema.positions, *_listed(ignore), schema.target.name if target is None else target]
+    names = {folded(name) for name in (*known, weights) if isinstance(name, str)}
+    left_out = {position for position, name in enumerate(table.names) if folded(name) in names}
+    for name in _listed(ignore):
+        table.position(name)
+    if new := _read_features(table, left_out, set())[0]:
+        listed = ", ".join(feature.name for feature in new[:10]) + ", ..." * (len(new) > 10)
+        notify(f"also learning from columns that the model lacks: {listed}. See --ignore.")
+    wider = replace(schema, features=(*schema.features, *new))
+    return known_examples(wider, range(len(wider.features)), table, target, weights)
 
 
 def _finished(examples: Examples, weight_column: tuple[Table, int] | None) -> Examples:
@@ -156,11 +179,14 @@ def _read_features(
             reason = "it holds dates"
         if reason:
             notify(f"left out column {name or position + 1!r}: {reason}")
+        elif len(feature.values) > MOST_CATEGORIES:
+            raise DataError(
+                f"column {name!r} has {len(feature.values):,} categories; "
+                f"the limit is {MOST_CATEGORIES:,}"
+            )
         else:
             matrix[:, len(features)] = cells
             features.append(feature)
-    if not features:
-        raise DataError(f"{table.origin} has no column to learn from besides the target")
     return tuple(features), matrix[:, : len(features)]
 
 
@@ -197,7 +223,10 @@ def _read_target(
 def _look_like_classes(numbers: Floats) -> bool:
     present = numbers[numbers == numbers]
     is_whole = np.array_equal(present, np.floor(present)) and (np.abs(present) < 2**53).all()
-    return bool(is_whole) and len(np.unique(present)) <= MOST_NUMBERED_CLASSES
+    if not is_whole or len(values := np.unique(present)) > MOST_NUMBERED_CLASSES:
+        return False
+    # Classes repeat, or are numbered in a row. Ten salaries in ten rows do neither.
+    return len(values) <= 2 or 2 * len(values) <= len(present) or np.ptp(values) < len(values)
 
 
 def _look_like_codes(numbers: Floats) -> bool:

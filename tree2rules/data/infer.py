@@ -15,11 +15,13 @@ from tree2rules.data.encode import CellReader
 from tree2rules.data.table import Distinct, Table, folded
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
+_NUMBERED = re.compile(r"\D+\d+")  # such as D1
 _DIGIT = re.compile("\\d")
 _DATE = re.compile(
     r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T日].*)?"
 )
 _WITH_UNIT = re.compile(r"-?([$€£¥￥]?)\s?[\d.,]*\d(\s?[%€元]|\s[^\W\d]{1,4}|kg|cm|mm|km|)")
+_CODE = re.compile(r"[^\W\d][^<>=]*\d\w*")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
 _ENOUGH_TO_JUDGE = 20  # rows; in a smaller table, real categories may all differ
 
@@ -158,7 +160,9 @@ def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str
         10, min(len(texts), 200) / 2
     )
     is_rare = n_words * 9 < n_numbers or (n_words == 1 and is_real.sum() > 2)
-    if has_units or is_rare or (n_numbers > n_words and is_real.sum() > 10):
+    # Many different words that hold digits, such as "PC 1004", make the numbers codes too.
+    is_code = sum(bool(_CODE.fullmatch(text)) for text in texts) > max(5, len(texts) / 50)
+    if has_units or (not is_code and (is_rare or (n_numbers > n_words and is_real.sum() > 10))):
         code = int(np.argmax(is_word))
         complaint = (
             f"{texts[code]!r} is not a plain number, but the column seems to hold numbers. Leave "
@@ -185,6 +189,11 @@ def why_useless(feature: Feature, cells: Floats) -> str | None:
     n_present = np.count_nonzero(cells == cells)
     if n_present >= _ENOUGH_TO_JUDGE and len(feature.categories) > 0.9 * n_present:
         return "nearly every row differs, as in ids or free text"
+    is_numbered = (
+        all(map(_NUMBERED.fullmatch, words)) and len({_DIGIT.sub("", w) for w in words}) == 1
+    )
+    if is_numbered and len(feature.categories) == n_present > 5:
+        return "it numbers the rows"
     return None
 
 

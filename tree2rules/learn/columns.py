@@ -9,7 +9,6 @@ import numpy as np
 
 from tree2rules.core.errors import DataError
 from tree2rules.core.evaluator import flattened
-from tree2rules.core.limits import MOST_CATEGORIES
 from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples
 from tree2rules.learn.kernels.entries import MISSING, MOST_ROWS, ROW_MASK, pack_keys, rank_keys
@@ -38,12 +37,6 @@ class SortedColumns:
         features = examples.schema.features
         if len(rows) > MOST_ROWS:
             raise DataError(f"{len(rows):,} rows are too many to train on: at most {MOST_ROWS:,}")
-        for feature in features:
-            if len(feature.values) > MOST_CATEGORIES:
-                raise DataError(
-                    f"column {feature.name!r} has {len(feature.values):,} categories; "
-                    f"the limit is {MOST_CATEGORIES:,}"
-                )
         self.n_columns, self.n_threads = len(features), min(n_threads, len(features))
         # Codes for the categories and one for unseen values; none for a number column.
         self.n_codes = np.array([0 if f.is_number else len(f.values) + 1 for f in features])
@@ -56,7 +49,8 @@ class SortedColumns:
         self._sort(examples, rows)
         self.has_gaps = self.entries[: self.n_columns, -1] >= MISSING
         middle = rows[self.entries[: self.n_columns, (len(rows) - 1) // 2] & ROW_MASK]
-        self.medians = examples.matrix[middle, np.arange(self.n_columns)]
+        medians = examples.matrix[middle, np.arange(self.n_columns)]
+        self.medians = np.where(self.has_gaps, np.nan, medians)
 
     def threads_for(self, n_rows: int) -> int:
         return max(1, min(self.n_threads, n_rows * self.n_columns // _WORTH_A_THREAD))

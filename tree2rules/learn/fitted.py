@@ -85,6 +85,18 @@ class Fitted:
         return Decider(schema, (), tree, rule_at, answers)
 
 
+def fitted_to(tree: Tree, examples: Examples) -> Fitted:
+    """The tree with the examples' own sums at each node, and their likeliest class or mean."""
+    leaves = leaves_of(tree, examples.matrix)
+    sums = tree.summed_up(class_sums(leaves, tree.size, examples, examples.weights) * 1.0)
+    rows = tree.summed_up(np.bincount(leaves, minlength=tree.size))
+    if examples.schema.target.classes:
+        return Fitted(tree, sums, rows, majorities(tree, sums, np.argsort(-sums[0], kind="stable")))
+    shares = (1 if examples.weights is None else examples.weights) / sums[0, 0]
+    parts = tree.summed_up(np.bincount(leaves, examples.targets * shares, tree.size))
+    return Fitted(tree, sums, rows, parts / np.maximum(sums[:, 0] / sums[0, 0], 1e-300))
+
+
 def leaves_of(tree: Tree, matrix: Floats) -> Ints:
     from tree2rules.core.evaluator import Evaluator
 

@@ -98,7 +98,6 @@ class Grower:
         self._shifts: list[Floats] = []  # for a quantity: each node's mean less its parent's
         self._splits: list[tuple[Ints, Ints]] = []
         self._routes = [np.empty(0, np.int32)]
-        self._generator = np.random.default_rng(growth.seed)
         self._queue = _BestFirstBound(None if growth.is_multiway else growth.max_leaves)
 
     def grow(self) -> Fitted:
@@ -170,10 +169,6 @@ class Grower:
             moves = (*moves, goes_on, starts, rows.branch, goes_right, rows.first_copy)
         self._queue.keep(opened)
         found = np.zeros((4, columns.n_columns, len(opened)))
-        if self.growth.column_share < 1:
-            draws = self._generator.random(found.shape[1:])
-            is_passed_over = (draws > self.growth.column_share) & (draws > draws.min(axis=0))
-            found[GAIN, is_passed_over] = NO_SPLIT
         level = Level(opened + first, bounds, nodes.weights[opened], found)
         method = self._method
         if not moves and self.growth.first_split is not None:

@@ -9,7 +9,6 @@ from typing import Any
 
 from tree2rules.core.errors import OptionError, check_choice
 
-ALGORITHMS = ("compact", "cart", "c45", "id3")
 CRITERIA = ("gini", "entropy", "squared-error")
 PRUNERS = ("cost-complexity", "error-based", "reduced-error", "entropy-loss", "size", "none")
 
@@ -26,8 +25,15 @@ def check_amount(name: str, value: Any) -> None:
         raise OptionError(f"{name} must be a number, zero or more, not {value!r}")
 
 
+def thread_count(threads: int | None) -> int:
+    check_count("threads", threads, 1)
+    return threads or min(os.cpu_count() or 1, 8)
+
+
 @dataclass(frozen=True)
 class Growth:
+    """How ID3, C4.5 or CART grows its tree."""
+
     algorithm: str = "cart"
     criterion: str = "gini"
     max_depth: int | None = None
@@ -37,18 +43,11 @@ class Growth:
     first_split: int | None = None  # a feature's position
     threads: int | None = None
     progress: Progress | None = None
-    column_share: float = 1.0  # for a forest: the chance that a node looks at each column
-    seed: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("algorithm", self.algorithm, ALGORITHMS)
         check_choice("criterion", self.criterion, CRITERIA)
         if self.is_multiway and self.criterion != "entropy":
             raise OptionError(f"{self.algorithm} works by entropy; for {self.criterion} use cart")
-        check_count("max_depth", self.max_depth, 0)
-        check_count("max_leaves", self.max_leaves, 1)
-        check_count("min_leaf", self.min_leaf, 1)
-        check_count("threads", self.threads, 1)
         check_amount("min_gain", self.min_gain)
 
     @property
@@ -58,7 +57,7 @@ class Growth:
 
     @property
     def n_threads(self) -> int:
-        return self.threads or min(os.cpu_count() or 1, 8)
+        return thread_count(self.threads)
 
 
 @dataclass(frozen=True)

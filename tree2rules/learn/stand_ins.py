@@ -5,23 +5,27 @@ from dataclasses import replace
 import numpy as np
 
 from tree2rules.core.schema import Feature
-from tree2rules.core.tree import Tree
+from tree2rules.core.tree import Floats, Tree
 from tree2rules.data.examples import Examples
-from tree2rules.learn.columns import SortedColumns
 
 
-def with_stand_ins(examples: Examples, columns: SortedColumns) -> tuple[Feature, ...]:
-    """An unseen category acts as the commonest; a gap where there were none, as the typical."""
+def with_stand_ins(examples: Examples, medians: Floats | None = None) -> tuple[Feature, ...]:
+    """An unseen category acts as the commonest; a gap where there were none, as the typical.
+
+    A caller that has sorted the columns can give their `medians`, with NaN for those with gaps.
+    """
     features = []
     for position, feature in enumerate(examples.schema.features):
-        has_gaps = columns.has_gaps[position]
+        cells = examples.matrix[:, position]
         if feature.is_number:
-            median = columns.medians.item(position) + 0.0
-            if not has_gaps and np.isfinite(median):
-                feature = replace(feature, missing_as=median)
+            median = (
+                np.quantile(cells, 0.5, method="lower") if medians is None else medians[position]
+            )
+            if np.isfinite(median):
+                feature = replace(feature, missing_as=float(median) + 0.0)
         elif feature.categories:
-            codes = examples.matrix[:, position]
-            rows = np.bincount(codes[codes == codes].astype(np.int64), minlength=1)
+            rows = np.bincount(cells[cells == cells].astype(np.int64), minlength=1)
+            has_gaps = rows.sum() < len(cells)
             commonest = feature.categories[rows.argmax()]
             feature = replace(
                 feature, missing_as=None if has_gaps else commonest, unseen_as=commonest

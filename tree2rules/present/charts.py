@@ -12,6 +12,7 @@ from tree2rules.present.canvas import figure
 
 if TYPE_CHECKING:
     from tree2rules.learn.gains import Gains
+    from tree2rules.review.ranking import Ranking
 
 _SIZE = (6.4, 4.0)
 _MOST_BARS = 40
@@ -20,7 +21,8 @@ _MOST_BARS = 40
 def plot_pruning(table: Sheet, is_quantity: bool, path: PathLike) -> None:
     with figure(path, [], _SIZE, layout="constrained") as drawn:
         axes = drawn.add_subplot(xlabel="leaves", xscale="log", title="Size against error")
-        axes.set_ylabel("mean squared error" if is_quantity else "share of rows wrong")
+        is_squared = is_quantity or "alpha" not in table.columns
+        axes.set_ylabel("mean squared error" if is_squared else "share of rows wrong")
         for number, column in enumerate(("held_out_error", "training_error")):
             if None not in table[column]:
                 label, style = (
@@ -49,6 +51,22 @@ def plot_pruning(table: Sheet, is_quantity: bool, path: PathLike) -> None:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
         axes.legend(frameon=False)
+
+
+def plot_cumulative_gains(ranking: "Ranking", label: str | int, path: PathLike) -> None:
+    """The share of a class that is caught, against the share of rows flagged."""
+    title = f"Share of {shown(label)} caught, from the highest rate down"
+    with figure(path, [title], _SIZE, layout="constrained") as drawn:
+        axes = drawn.add_subplot(title=title, xlabel="rows flagged", ylabel="caught")
+        name = f"these rules: AUC {ranking.auc:.3f}, KS {ranking.ks:.3f}"
+        axes.plot(ranking.flagged, ranking.caught, ".-", color=colour(0), label=name)
+        axes.plot([0, 1], [0, 1], ":", color="grey", label="no rules")
+        caught = ranking.caught_in_top(0.1)
+        axes.plot(0.1, caught, "o", color=colour(5), label=f"the top 10% catch {caught:.0%}")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:.0%}")
+        axes.set(xlim=(0, 1), ylim=(0, 1.02))
+        axes.legend(frameon=False, loc="lower right")
 
 
 def plot_gains(gains: "Gains", path: PathLike) -> None:

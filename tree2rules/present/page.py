@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ExportError
 from tree2rules.core.rule import ELSE, RuleSet
 from tree2rules.core.sheet import Sheet, printable
@@ -16,6 +16,7 @@ from tree2rules.export.javascript import to_javascript
 from tree2rules.export.outline import caption, colour, outcome_colour, outline, shown, walk
 from tree2rules.export.programs import kind_of
 from tree2rules.export.render import render
+from tree2rules.learn.cutoff import usual_positive
 from tree2rules.present.tree_picture import fitting_depth
 from tree2rules.review import scores
 from tree2rules.review.check import check_source
@@ -26,7 +27,6 @@ from tree2rules.rules.shorten import n_conditions
 from tree2rules.rules.source import Source
 
 _MOST_LISTED = 50
-_MEASURES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
 
 def report_page(
@@ -52,10 +52,8 @@ def report_page(
     }
     if has_counts:
         figures["rows"] = f"{counted.answers.counts.sum():,}"
-    for name, score in scores.overall_scores(tally).items() if tally else ():
-        figures[_MEASURES.get(name, name.replace("_", " "))] = (
-            shown(score) if name in _MEASURES else f"{score:.1%}"
-        )
+    if tally:
+        figures |= _scores(tally, None if rule_set.stale else decider.answers)
     scorer = None
     with suppress(ExportError):
         scorer = to_javascript(decider, has_probabilities=False, as_module=False)
@@ -89,6 +87,13 @@ def report_page(
         inputs=[_input(decider, position) for position in decider.used_features],
         data={"nodes": _nodes(counted, has_counts), "depth": fitting_depth(decider, 24)},
     )
+
+
+def _scores(tally: Tally, answers: Answers | None) -> dict[str, str]:
+    positive = usual_positive(tally.target, tally.answers.counts.sum(axis=0))
+    label = None if positive is None else shown(tally.target.classes[positive])
+    measures = scores.overall_scores(tally, answers, positive).items()
+    return dict(scores.score_text(name, score, label) for name, score in measures)
 
 
 def _classes(decider: Decider, has_counts: bool) -> list[dict[str, Any]]:

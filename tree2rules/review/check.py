@@ -1,7 +1,7 @@
 """`check`: the findings on a file of rules, and on how it fits a table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +11,19 @@ from tree2rules.core.decider import Decider
 from tree2rules.core.errors import RuleError
 from tree2rules.core.rule import RuleSet
 from tree2rules.core.sheet import Report, Sheet
+from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
+from tree2rules.learn.cutoff import positive_position
 from tree2rules.review.counting import Tally, has_target
 from tree2rules.rules import findings as logic
-from tree2rules.rules.findings import ERROR, NOTE, WARNING, Finding, about
+from tree2rules.rules.findings import ERROR, NOTE, WARNING, Finding, about, titled
+from tree2rules.rules.monotone import Violation, checked_directions, violations
 from tree2rules.rules.notation import row_text
 from tree2rules.rules.parse import Reader
+from tree2rules.rules.search import ExampleRows, Undecided
 from tree2rules.rules.source import Source
+from tree2rules.rules.words import spell
 
 _MOST_NOTES = 10
 
@@ -33,11 +38,11 @@ class Check(Report):
         lines, totals = [], Counter[str]()
         for finding in self.findings:
             totals[finding.level] += 1
-            if finding.level == NOTE and totals[NOTE] > _MOST_NOTES:
+            if finding.kind == "overlap" and totals[NOTE] > _MOST_NOTES:
                 continue
             place = f"{self.filename}:{finding.lines[0]}" if finding.lines else self.filename
             lines.append(f"{place}: {finding.level}: {finding.message}")
-            if finding.example and finding.kind != "gap":
+            if finding.example and finding.kind not in ("gap", "not monotone"):
                 lines.append(f"  for example: {row_text(finding.example)}")
         summary = ", ".join(f"{n:,} {level}{'s' * (n > 1)}" for level, n in totals.items())
         if totals[NOTE] > _MOST_NOTES:
@@ -51,7 +56,13 @@ class Check(Report):
         return Sheet(Finding._fields, rows).to_frame()
 
 
-def check_source(source: Source, data: Data = None, target: Any = None) -> Check:
+def check_source(
+    source: Source,
+    data: Data = None,
+    target: Any = None,
+    monotone: Mapping[str, str] | None = None,
+    positive: Any = None,
+) -> Check:
     """Text that cannot be parsed is an error. Anything else is a finding."""
     reader = Reader(source)
     try:
@@ -65,13 +76,60 @@ def check_source(source: Source, data: Data = None, target: Any = None) -> Check
         line = reader.document.fingerprint and reader.document.fingerprint.line
         message = "the counts were taken before the last edit. Refresh them with recount."
         findings.append(Finding(WARNING, "stale counts", message, (), (line or 1,)))
+    if monotone and not any(finding.kind in ("gap", "undecided") for finding in findings):
+        findings += _on_monotony(rule_set, decider, monotone, positive)
     if data is not None:
         dead = {
-            finding.rules[0] for finding in findings if finding.level == ERROR and finding.rules
+            finding.rules[0]
+            for finding in findings
+            if finding.kind in ("dead rule", "contradiction")
         }
         findings += [f for f in _on_data(rule_set, decider, data, target) if f.rules[0] not in dead]
     findings.sort(key=lambda finding: ((ERROR, WARNING, NOTE).index(finding.level), finding.lines))
     return Check(all(finding.level != ERROR for finding in findings), source.filename, findings)
+
+
+def _on_monotony(
+    rule_set: RuleSet, decider: Decider, monotone: Mapping[str, str], positive: Any
+) -> Iterator[Finding]:
+    """For each feature, a note that it is proved, or an error with two rows that show it false."""
+    schema, answers = decider.schema, decider.answers
+    measures = {schema.target.name: answers.outcome}
+    if schema.target.classes or positive is not None:
+        position = positive_position(schema.target, positive, answers.counts.sum(axis=0))
+        label, measures = spell(schema.target.classes[position]), {}
+        if answers.counts.any() and not rule_set.stale:
+            measures[f"the probability of {label}"] = answers.probabilities[:, position]
+        measures[f"the answer {label}"] = (answers.outcome == position) * 1.0
+    for name, direction in checked_directions(schema, monotone).items():
+        wrong_way = "rise" if direction == "down" else "fall"
+        try:
+            for measure, values in measures.items():
+                if found := next(violations(decider, values, {name: direction}), None):
+                    heading = f"{measure} can {wrong_way} with {spell(name)}"
+                    yield _two_rows(rule_set, decider, found, values, heading)
+                    break
+            else:
+                message = f"proved: {next(iter(measures))} cannot {wrong_way} with {spell(name)}"
+                yield Finding(NOTE, "monotone", message)
+        except Undecided:
+            message = f"the rules are too entangled to decide whether {spell(name)} is monotone"
+            yield Finding(ERROR, "undecided", message)
+
+
+def _two_rows(
+    rule_set: RuleSet, decider: Decider, found: Violation, values: Floats, heading: str
+) -> Finding:
+    names = [decider.schema.features[position].name for position in decider.used_features]
+    row, lines = ExampleRows(decider.schema).row(found.region, names), [heading]
+    positions = found.rule_below, found.rule_above
+    rules = [rule_set.rules[position] for position in positions]
+    for rule, position, value in zip(rules, positions, found.plain_values, strict=True):
+        cells = row_text({**row, found.feature: value})
+        lines.append(f"{cells}: {spell(rule.outcome)} ({values[position]:.3g}), by {titled(rule)}")
+    names, places = [rule.name for rule in rules], tuple(rule.line for rule in rules)
+    example = {**row, found.feature: found.plain_values[0]}
+    return Finding(ERROR, "not monotone", "\n  ".join(lines), tuple(names), places, example)
 
 
 def _on_data(rule_set: RuleSet, decider: Decider, data: Data, target: Any) -> Iterator[Finding]:

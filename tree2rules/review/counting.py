@@ -1,11 +1,13 @@
 """Labelled rows, counted by the rule that decides them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from tree2rules.core.decider import Decider
+from tree2rules.core.rule import Rule, RuleSet
+from tree2rules.core.schema import Outcome
 from tree2rules.data.examples import known_examples, with_class_weights
 from tree2rules.data.source import Data
 from tree2rules.data.table import Table, folded
@@ -15,6 +17,22 @@ from tree2rules.rules.extract import by_label
 
 def has_target(table: Table, decider: Decider, target: Any) -> bool:
     return target is not None or folded(decider.schema.target.name) in map(folded, table.names)
+
+
+def hand_written(rule_set: RuleSet, present: Collection[Outcome]) -> list[Rule]:
+    """Rules with a word for a name, or an outcome that is not `present` in the data; and those
+    without counts among others that have them."""
+    is_counted = any(rule.counts for rule in rule_set.rules)
+    return [
+        rule
+        for rule in rule_set.rules
+        if rule.conditions
+        and (
+            not rule.name.isdigit()
+            or (is_counted and rule.counts is None)
+            or (bool(rule_set.schema.target.classes) and rule.outcome not in present)
+        )
+    ]
 
 
 class Tally:

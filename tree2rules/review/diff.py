@@ -15,7 +15,7 @@ from tree2rules.review.counting import Tally, has_target
 from tree2rules.review.scores import overall_scores
 from tree2rules.rules.changes import Change, find_changes, joint_schema, same_outcome
 from tree2rules.rules.notation import Notation, row_text
-from tree2rules.rules.search import Examples
+from tree2rules.rules.search import ExampleRows
 from tree2rules.rules.words import spell
 
 _MOST_SHOWN = 20
@@ -24,7 +24,7 @@ _MOST_SHOWN = 20
 class Region:
     """Rows whose outcome changes. Two large trees have many, so each is spelled out on demand."""
 
-    def __init__(self, change: Change, notation: Notation, examples: Examples) -> None:
+    def __init__(self, change: Change, notation: Notation, examples: ExampleRows) -> None:
         self._change, self._notation, self._examples = change, notation, examples
         self.old, self.new, self.old_rules, self.new_rules = change[2:6]
         self.decided = change.witness is not None
@@ -94,7 +94,7 @@ class Diff(Report):
 
 def diff(old: Decider, new: Decider, data: Data = None, target: Any = None) -> Diff:
     schema = joint_schema(old.schema, new.schema)
-    notation, examples = Notation(schema), Examples(schema)
+    notation, examples = Notation(schema), ExampleRows(schema)
 
     regions = [Region(change, notation, examples) for change in find_changes(old, new)]
     report = Diff(not regions, all(region.decided for region in regions), regions)

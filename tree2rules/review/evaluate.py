@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import OptionError, check_choice, notify, suggestion
+from tree2rules.core.errors import OptionError, check_choice, notify
 from tree2rules.core.rule import ELSE, RuleSet
+from tree2rules.core.schema import Target
 from tree2rules.core.sheet import Report, Sheet
 from tree2rules.data.source import Data
+from tree2rules.learn.cutoff import class_position, usual_positive
 from tree2rules.review import scores
 from tree2rules.review.counting import Tally
 from tree2rules.rules.overlaps import rivals
@@ -28,10 +30,17 @@ class Evaluation(Report):
     classes: Sheet
     confusion: Sheet
     rules: Sheet
+    baseline: Sheet  # what `overall` would be with no rules
+    positive: Any  # the class that AUC, KS and the share caught are about
 
     def parts(self) -> list[Sheet | str]:
+        columns = {}
+        for row, baseline in zip(self.overall, self.baseline, strict=True):
+            columns[row.get("data", "these rules")] = row
+            columns[f"no rules, {row['data']}" if "data" in row else "no rules"] = baseline
+        summary = scores.side_by_side(columns, self.positive)
         fits = len(self.confusion.columns) <= _MOST_CLASSES_SHOWN + 2
-        return [self.overall, self.confusion if fits else "", self.classes, self.rules]
+        return [summary, self.confusion if fits else "", self.classes, self.rules]
 
     def to_frame(self) -> Any:
         return self.rules.to_frame()
@@ -56,14 +65,13 @@ def evaluate(
     )
     labels = list(dict.fromkeys(c for tally in tallies.values() for c in tally.target.classes))
     if positive is not None:
-        spelled = {str(label).lower(): label for label in labels} | {str(c): c for c in labels}
-        if str(positive) not in spelled:
-            raise OptionError(
-                f"unknown class {positive!r}. {suggestion(positive, map(str, labels))}"
-            )
-        positive = spelled[str(positive)]
+        positive = labels[
+            class_position(Target(decider.schema.target.name, tuple(labels)), positive)
+        ]
+    sought = positive if positive is not None else _usual_label(next(iter(tallies.values())))
+    rates = None if rule_set.stale else decider.answers
 
-    overall, classes, confusion, by_table = [], [], [], []
+    overall, baseline, classes, confusion, by_table = [], [], [], [], []
     first = None
     for name, tally in tallies.items():
         own_classes = tally.target.classes
@@ -99,7 +107,10 @@ def evaluate(
                 )
             ]
         )
-        summary = {"data": name, "rows": tally.examples.n_rows, **scores.overall_scores(tally)}
+        position = own_classes.index(sought) if sought in own_classes else None
+        summary = {"data": name, "rows": tally.examples.n_rows}
+        baseline.append(summary | scores.baseline_scores(tally, position))
+        summary |= scores.overall_scores(tally, rates, position)
         if rule_set.rules[-1].name == ELSE:
             summary["covered"] = 1 - columns["share"].item(-1)
         overall.append(summary)
@@ -121,7 +132,7 @@ def evaluate(
     def sheet(rows: list[dict[str, Any]], title: str = "") -> Sheet:
         names = [key for key in (rows[0] if rows else ()) if key != "data" or len(tallies) > 1]
         return Sheet(
-            names, [[row[key] for key in names] for row in rows], title, _FORMATS | interval
+            names, [[row.get(key) for key in names] for row in rows], title, _FORMATS | interval
         )
 
     return Evaluation(
@@ -129,7 +140,14 @@ def evaluate(
         sheet(classes, "Classes"),
         sheet(confusion, "Confusion"),
         sheet([row for rows in by_rule for row in rows], f"{title} (low and high: a 95% interval)"),
+        sheet(baseline),
+        sought,
     )
+
+
+def _usual_label(tally: Tally) -> Any:
+    position = usual_positive(tally.target, tally.answers.counts.sum(axis=0))
+    return None if position is None else tally.target.classes[position]
 
 
 def _class_rows(name: str, tally: Tally) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ def recounted(rule_set: RuleSet, decider: Decider, tally: Tally) -> RuleSet:
 
 
 def with_counts(source: Source, rule_set: RuleSet) -> Source:
-    """The source of these rules, with their counts and fingerprint in place of its own."""
+    """The source of these rules, with their own outcomes, counts and fingerprint written in."""
     text, reader = source.text, Reader(source)
     document = reader.document
     pieces = re.split("(\r\n|\r|\n)", text)
@@ -48,10 +48,14 @@ def with_counts(source: Source, rule_set: RuleSet) -> Source:
         return start(token) + len(token)
 
     edits: list[tuple[int, int, str]] = []
-    for written, rule in zip(reader.written, rule_set.rules, strict=True):
+    for written, read, rule in zip(
+        reader.written, reader.rule_set().rules, rule_set.rules, strict=True
+    ):
         leaf = written.leaf
         new = conclusion(rule_set.schema, rule).removeprefix(spell(rule.outcome))
         first = last = end(leaf.outcome)
+        if rule.outcome != read.outcome:
+            edits.append((start(leaf.outcome), first, spell(rule.outcome)))
         if old := leaf.weights or leaf.counts:
             last = end(old.last)
             inside = [
@@ -74,7 +78,7 @@ def with_counts(source: Source, rule_set: RuleSet) -> Source:
         edits.append(
             (start(document.fingerprint), end(document.fingerprint), rule_set.fingerprint or "")
         )
-    else:
+    elif rule_set.fingerprint:
         statement = document.statements[0]
         place = _above_comments(
             text, start(statement.label.keyword if statement.label else statement.keyword)

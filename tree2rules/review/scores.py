@@ -1,16 +1,36 @@
 """How well a model does on labelled rows, as a whole and rule by rule."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from tree2rules.core.decider import Answers
 from tree2rules.core.rule import ELSE, RuleSet
+from tree2rules.core.sheet import Figure, Sheet
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.review.counting import Tally
+from tree2rules.review.ranking import Ranking
 
 _Z = 1.959964  # 95% of a normal distribution lies within this of its mean
+
+# Each measure's name, with a place for the class that is sought, and its format.
+MEASURES = {
+    "rows": ("rows", ","),
+    "flagged": ("rows flagged", ".1%"),
+    "caught": ("{} caught", ".1%"),
+    "precision": ("precision", ".1%"),
+    "auc": ("AUC", ".3f"),
+    "ks": ("KS", ".3f"),
+    "caught_top_10": ("{} caught in the top 10%", ".1%"),
+    "accuracy": ("accuracy", ".1%"),
+    "balanced_accuracy": ("balanced accuracy", ".1%"),
+    "r2": ("R²", ".3f"),
+    "mae": ("MAE", "quantity"),
+    "rmse": ("RMSE", "quantity"),
+    "covered": ("decided before ELSE", ".1%"),
+}
 
 
 def class_sums(tally: Tally) -> Floats:
@@ -32,22 +52,92 @@ def share(part: Any, whole: Any) -> Any:
     return part / np.where(whole > 0, whole, np.nan)
 
 
-def overall_scores(tally: Tally) -> dict[str, float]:
-    if tally.target.classes:
-        matrix = confusion(tally)
-        recalls = share(matrix.diagonal(), matrix.sum(axis=1))
-        accuracy = matrix.trace() / matrix.sum()
-        return {"accuracy": float(accuracy), "balanced_accuracy": float(np.nanmean(recalls))}
+def ranking_of(tally: Tally, answers: Answers | None, positive: int) -> Ranking:
+    """By the rates of `answers`. If they are stale, so that there are none, by outcome alone."""
+    sums = class_sums(tally)
+    if answers is None or positive >= answers.counts.shape[1]:
+        rates = (tally.answers.outcome == positive) * 1.0
+    else:
+        rates = answers.probabilities[:, positive]
+    return Ranking.of(rates, sums[:, positive], sums.sum(axis=1) - sums[:, positive])
+
+
+def overall_scores(
+    tally: Tally,
+    answers: Answers | None = None,
+    positive: int | None = None,
+    is_cut_off: bool = False,
+) -> dict[str, float]:
+    """The measures that suit the task, the most telling first."""
+    if tally.target.is_quantity:
+        return _errors(tally, tally.answers.outcome[tally.reached])
+    matrix, scores = confusion(tally), {}
+    if positive is not None and is_cut_off:
+        flagged, hits = matrix[:, positive].sum(), matrix[positive, positive]
+        scores["flagged"] = float(flagged / matrix.sum())
+        scores["caught"] = float(share(hits, matrix[positive].sum()))
+        scores["precision"] = float(share(hits, flagged))
+    if positive is not None:
+        ranking = ranking_of(tally, answers, positive)
+        scores |= {
+            "auc": ranking.auc,
+            "ks": ranking.ks,
+            "caught_top_10": ranking.caught_in_top(0.1),
+        }
+    recalls = share(matrix.diagonal(), matrix.sum(axis=1))
+    scores["accuracy"] = float(matrix.trace() / matrix.sum())
+    return scores | {"balanced_accuracy": float(np.nanmean(recalls))}
+
+
+def baseline_scores(
+    tally: Tally, positive: int | None = None, is_cut_off: bool = False
+) -> dict[str, float]:
+    """What no rules give: the mean, the commonest class, or as many rows flagged at random."""
+    if tally.target.is_quantity:
+        return _errors(tally, np.average(tally.examples.targets, weights=tally.weights))
+    matrix, scores = confusion(tally), {}
+    shares = matrix.sum(axis=1) / matrix.sum()
+    if positive is not None and is_cut_off:
+        scores = dict.fromkeys(
+            ("flagged", "caught"), float(matrix[:, positive].sum() / matrix.sum())
+        )
+        scores["precision"] = shares.item(positive)
+    if positive is not None:
+        scores |= {"auc": 0.5, "ks": 0.0, "caught_top_10": 0.1}
+    scores["accuracy"] = float(shares.max())
+    return scores | {"balanced_accuracy": 1 / int(np.count_nonzero(shares))}
+
+
+def _errors(tally: Tally, predicted: Floats | float) -> dict[str, float]:
     truth, weights = tally.examples.targets, tally.weights
-    errors = tally.answers.outcome[tally.reached] - truth
-    squared = np.average(errors**2, weights=weights)
-    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
-    mae = np.average(np.abs(errors), weights=weights)
+    squared = np.average((predicted - truth) ** 2, weights=weights)
+    variance = np.average((np.average(truth, weights=weights) - truth) ** 2, weights=weights)
     return {
-        "rmse": math.sqrt(squared),
-        "mae": float(mae),
         "r2": float(1 - share(squared, variance)),
+        "mae": float(np.average(np.abs(predicted - truth), weights=weights)),
+        "rmse": math.sqrt(squared),
     }
+
+
+def score_text(measure: str, score: float, positive: object) -> tuple[str, str]:
+    """A measure's name and value, as people read them."""
+    name, style = MEASURES[measure]
+    if style == "quantity":
+        style = ",.0f" if abs(score) >= 1000 else ".4g"
+    return name.format(positive), format(score, style) if score == score else ""
+
+
+def side_by_side(
+    columns: Mapping[str, Mapping[str, float]], positive: object, title: str = ""
+) -> Sheet:
+    """A line for each measure, and a column for each set of scores."""
+    lines = []
+    for measure in filter(MEASURES.__contains__, next(iter(columns.values()))):
+        texts = [
+            score_text(measure, own.get(measure, np.nan), positive) for own in columns.values()
+        ]
+        lines.append([texts[0][0], *(Figure(text) for _, text in texts)])
+    return Sheet(["measure", *columns], lines, title)
 
 
 def effective_rows(tally: Tally) -> Floats:

@@ -25,7 +25,9 @@ class Change(NamedTuple):
     witness: Region | None  # some of those rows; None if it is undecided whether there are any
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
+    """Rows of a region that a rule decides, unless an earlier override takes them."""
+
     rule: int
     region: Region
     rest: Test  # the ORs of its test
@@ -54,13 +56,13 @@ def same_outcome(one: Outcome, other: Outcome) -> bool:
     return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
-def _pieces(decider: Decider, finder: LeafFinder, within: Region) -> Iterator[_Piece]:
+def pieces(decider: Decider, finder: LeafFinder, within: Region) -> Iterator[Piece]:
     for position, (rule, test) in enumerate(decider.overrides):
         if restrict(test, within) is not None:
             region = box_of(all_of([*map(Clause._make, within.items()), *test]))
-            yield _Piece(rule, region, tuple(p for p in test if isinstance(p, AnyOf)), position)
+            yield Piece(rule, region, tuple(p for p in test if isinstance(p, AnyOf)), position)
     for leaf, region in finder.leaves_in(within):
-        yield _Piece(decider.rule_at.item(leaf), region, (), len(decider.overrides))
+        yield Piece(decider.rule_at.item(leaf), region, (), len(decider.overrides))
 
 
 def find_changes(old: Decider, new: Decider) -> list[Change]:
@@ -72,14 +74,12 @@ def find_changes(old: Decider, new: Decider) -> list[Change]:
         for tests in (old_tests, new_tests)
     )
 
-    def comes_earlier(
-        piece: _Piece, tests: list[Test], places: dict[Test, int], limit: int
-    ) -> bool:
+    def comes_earlier(piece: Piece, tests: list[Test], places: dict[Test, int], limit: int) -> bool:
         """Whether the piece is an override that the other model has already tried."""
         return piece.n_earlier < len(tests) and places.get(tests[piece.n_earlier], limit) < limit
 
-    for before in _pieces(old, LeafFinder(old.tree), {}):
-        for after in _pieces(new, finder, before.region):
+    for before in pieces(old, LeafFinder(old.tree), {}):
+        for after in pieces(new, finder, before.region):
             outcomes = old.outcomes[before.rule], new.outcomes[after.rule]
             if (
                 same_outcome(*outcomes)

@@ -12,7 +12,7 @@ from tree2rules.rules.gaps import describe_gap
 from tree2rules.rules.notation import Notation
 from tree2rules.rules.overlaps import rivals
 from tree2rules.rules.parse import Reader, contents
-from tree2rules.rules.search import Examples, Search, Undecided
+from tree2rules.rules.search import ExampleRows, Search, Undecided
 from tree2rules.rules.syntax import Junction, Not, Term
 from tree2rules.rules.words import spell, spell_rule_name
 
@@ -65,7 +65,7 @@ def find_gaps(rule_set: RuleSet) -> tuple[list[Finding], Decider]:
 
 def find_shadows(rule_set: RuleSet, decider: Decider) -> Iterator[Finding]:
     """Rules that never fire, and rules that lose rows to earlier ones with other outcomes."""
-    search, examples = Search(), Examples(rule_set.schema)
+    search, examples = Search(), ExampleRows(rule_set.schema)
 
     def example(region: Region, rules: list[Rule]) -> Row:
         return examples.row(region, {c.feature for rule in rules for c in clauses(rule.conditions)})
@@ -107,7 +107,7 @@ def find_shadows(rule_set: RuleSet, decider: Decider) -> Iterator[Finding]:
 
 def find_redundancies(reader: Reader) -> Iterator[Finding]:
     """Conditions, as they were written, that change nothing beside their neighbours."""
-    search, examples, notation = Search(), Examples(reader.schema), Notation(reader.schema)
+    search, examples, notation = Search(), ExampleRows(reader.schema), Notation(reader.schema)
     stack = contents(reader.document)[0]
     while stack:
         term = stack.pop()

@@ -4,7 +4,7 @@ from tree2rules.core.condition import Numbers
 from tree2rules.core.errors import Problem
 from tree2rules.core.rule import Clause, Region, Row, Rule, RuleSet, clauses, passes
 from tree2rules.rules.notation import Notation, row_text
-from tree2rules.rules.search import Examples
+from tree2rules.rules.search import ExampleRows
 from tree2rules.rules.words import spell_rule_name
 
 _MOST_NEIGHBOURS = 4
@@ -13,7 +13,7 @@ _MOST_NEIGHBOURS = 4
 def describe_gap(rule_set: RuleSet, region: Region) -> tuple[Row, list[Problem]]:
     """An example row, and a problem for the gap followed by one for each rule that borders it."""
     tested = {clause.feature for rule in rule_set.rules for clause in clauses(rule.conditions)}
-    row = Examples(rule_set.schema).row(region, tested)
+    row = ExampleRows(rule_set.schema).row(region, tested)
     shown = row_text({name: value for name, value in row.items() if name in region})
     notation = Notation(rule_set.schema)
     neighbours = _neighbours(rule_set, row)[:_MOST_NEIGHBOURS]

@@ -9,14 +9,14 @@ from tree2rules.core.condition import Condition, Numbers, is_empty, just_above, 
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Region, Row, Test, clauses
 from tree2rules.core.schema import Feature
-from tree2rules.rules.search import Examples, Search, Undecided, unseen_value
+from tree2rules.rules.search import ExampleRows, Search, Undecided, unseen_value
 
 _MIXED_ROWS = 500
 _MOST_CATEGORIES = 50  # tried at one test. Every branch is reached by a row of its own anyway.
 
 
 def probe_rows(decider: Decider, features: Sequence[Feature]) -> list[Row]:
-    examples = Examples(decider.schema)
+    examples = ExampleRows(decider.schema)
     typical = examples.row({}, [feature.name for feature in features])
     pools: dict[str, dict[Any, None]] = {name: {value: None} for name, value in typical.items()}
     rows: list[Row] = []

@@ -74,7 +74,7 @@ def _sides(region: Region, shortest: Test, tests: list[Test]) -> list[Region]:
     return [narrowed(region, feature, condition), narrowed(region, feature, ~condition)]
 
 
-class Examples:
+class ExampleRows:
     """Plain-looking rows in regions. Regions share most of their conditions, so it remembers."""
 
     def __init__(self, schema: Schema) -> None:

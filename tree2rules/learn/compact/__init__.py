@@ -1,1 +1,1 @@
-"""Small trees and short rule lists, fitted to what a forest has learned."""
+"""The default learner: small trees and short rule lists, fitted to a boosted teacher."""

@@ -1,167 +1,168 @@
-"""The default learner: grow on a lesson, then re-optimise each split with the rest held fixed."""
+"""The default learner: a small tree that is searched for on a boosted teacher's soft labels.
 
-import math
-from collections import deque
-from collections.abc import Iterator
+The teacher only guides the search. Held-out rows limit the size, and the real rows give every
+count, rate and outcome.
+"""
+
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from tree2rules.core.condition import Numbers
-from tree2rules.core.tree import LEAF, Flags, Tree, TreeBuilder
+from tree2rules.core.decider import Decider
+from tree2rules.core.tree import LEAF, Floats, Tree
 from tree2rules.data.examples import Examples
-from tree2rules.learn.compact.binned import Binned, Check, either
-from tree2rules.learn.compact.screening import screened
-from tree2rules.learn.compact.teacher import Lesson, prepare_lesson, price_of_size
-from tree2rules.learn.fitted import Fitted, class_sums, leaves_of
-from tree2rules.learn.grow import Grower
-from tree2rules.learn.kernels.conditions import Values, value_of
-from tree2rules.learn.pruning.bottom_up import with_one_outcome
-from tree2rules.learn.pruning.cost_complexity import alphas_for, kept_at
-from tree2rules.learn.settings import Growth
+from tree2rules.learn.compact import size
+from tree2rules.learn.compact.binned_tree import BinnedTree, explained, single_leaf
+from tree2rules.learn.compact.bins import Split
+from tree2rules.learn.compact.budget import with_budget_filled
+from tree2rules.learn.compact.constraints import Constraints
+from tree2rules.learn.compact.held_out import HeldOut
+from tree2rules.learn.compact.idle_splits import idle_splits
+from tree2rules.learn.compact.monotone import monotone_tree
+from tree2rules.learn.compact.objective import targets_of
+from tree2rules.learn.compact.ranking import reranked
+from tree2rules.learn.compact.student import Student
+from tree2rules.learn.compact.subtrees import Subtrees
+from tree2rules.learn.compact.teaching import Teaching, teach
+from tree2rules.learn.compact.thresholds import with_round_thresholds
+from tree2rules.learn.fitted import fitted_to
+from tree2rules.learn.settings import Progress
 from tree2rules.learn.stand_ins import follow_stand_ins
 
-_MOST_GROWN = 2000
-_LEAF_PRICE = 0.225  # for the square root of the number of leaves
-_RIVALS = 2  # trees grown on random columns, which may find what greed has missed
-_SWEEPS = 3
+_LENIENCY = 0.7  # growing at a lower price than the final one leaves pruning a choice
+_SLACK = 1.25
+_AUC_PRICE = 0.00045  # of a leaf, for a rare class
 
 
-def fit_small_tree(real: Examples, growth: Growth) -> tuple[Fitted, Fitted]:
-    """The tree, counted on the real rows, and the large one that it began as."""
-    narrow, positions = screened(real, growth)
-    lesson = prepare_lesson(narrow, growth)
-    grown, trees = rough_trees(lesson, growth)
-    binned = Binned(lesson, [cut for own in trees for cut in thresholds_of(own.tree)])
-    finished = []
-    for fitted in trees:
-        for leniency in (1.5, 1):
-            refined = _Refiner(fitted, binned, lesson.worth).refined()
-            cost, fitted = _pruned(_valued(refined, lesson), lesson, growth, leniency)
-        finished.append((cost, fitted))
-    best = min(finished, key=lambda own: own[0])[1]
-    tree = replace(
-        best.tree,
-        features=real.schema.features,
-        feature=np.append(positions, LEAF)[best.tree.feature],
-    )
-    best = replace(best, tree=follow_stand_ins(tree, real.schema.features))
-    return _on_real_rows(best, real), grown
+@dataclass(frozen=True, eq=False)
+class SmallTree:
+    decider: Decider
+    held_out: HeldOut | None  # None if the table was too small to hold rows out
+    has_signal: bool
 
 
-def rough_trees(lesson: Lesson, growth: Growth) -> tuple[Fitted, list[Fitted]]:
-    """A full tree, and a few that are cut back to some times the size that is wanted."""
-    least = max(1, lesson.examples.n_rows // lesson.n_real // 2)
-    own = replace(
-        growth, algorithm="cart", criterion="entropy", min_leaf=least, max_leaves=_MOST_GROWN
-    )
-    grown = _valued(Grower(lesson.examples, own).grow().tree, lesson)
-    trees = [_pruned(grown, lesson, growth, leniency=2.5)[1]]
-    own = replace(own, max_leaves=3 * trees[0].n_leaves + 8, column_share=0.5)
-    for seed in range(_RIVALS):
-        rival = _valued(Grower(lesson.examples, replace(own, seed=seed)).grow().tree, lesson)
-        trees.append(_pruned(rival, lesson, growth, leniency=2.5)[1])
-    return grown, trees
+def fit_small_tree(
+    examples: Examples, constraints: Constraints, n_threads: int, progress: Progress | None
+) -> SmallTree:
+    """The examples' features must have their stand-ins."""
+    teaching = teach(examples, constraints, n_threads, progress)
+    constraints = replace(constraints, min_leaf=teaching.min_leaf)
+    if progress:
+        progress("searching for a small tree")
+    search = _Search(examples, teaching, constraints)
+    tree = search.tree()
+    decider = fitted_to(tree, examples).decider(examples.schema, examples)
+    return SmallTree(decider, teaching.held_out, teaching.has_signal)
 
 
-def thresholds_of(tree: Tree) -> Iterator[tuple[int, float]]:
-    is_cut = ~tree.is_leaf & (tree.route_length == 0)
-    return zip(tree.feature[is_cut].tolist(), tree.threshold[is_cut].tolist(), strict=True)
+class _Search:
+    def __init__(self, examples: Examples, teaching: Teaching, constraints: Constraints) -> None:
+        self._examples, self._teaching, self._constraints = examples, teaching, constraints
+        self._sample, soft = teaching.sample, teaching.soft
+        targets = soft.values if self._sample.is_tiny else targets_of(soft, constraints.cutoff)
+        self._student = Student(soft, targets, teaching.limits)
+        self._root = self._first_split()
+        most = max(teaching.most_leaves, 1 if constraints.first_split is None else 2)
+        self._most_leaves = min(most, constraints.max_leaves or most)
 
+    def tree(self) -> Tree:
+        student, constraints = self._student, self._constraints
+        if self._most_leaves == 1 or constraints.max_depth == 0:
+            return self._plain(single_leaf(student.table))
+        n_leaves, price = self._size_and_price()
+        tree = student.looking_ahead(_LENIENCY * price, 2 * n_leaves + 4, self._root)
+        tree = self._without_small_leaves(self._reranked(self._refined(tree)))
+        if constraints.monotone and not self._is_allowed(tree):
+            columns = [self._examples.schema.positions[name] for name in constraints.monotone]
+            most = min(self._most_leaves, round(_SLACK * tree.n_leaves))
+            tree = monotone_tree(student, columns, self._root, (most, price / 2), self._is_allowed)
+        if self._is_allowed(tidy := tree.tidied(self._sample.table)):
+            tree = tidy
+        rounded = self._rounded(self._plain(tree))
+        return with_budget_filled(rounded, self._examples, self._teaching, constraints)
 
-def _valued(tree: Tree, lesson: Lesson) -> Fitted:
-    leaves = leaves_of(tree, lesson.examples.matrix)
-    sums: Any = np.stack([np.bincount(leaves, own, tree.size) for own in lesson.worth], axis=1)
-    sums, rows = tree.summed_up(sums), tree.summed_up(np.bincount(leaves, minlength=tree.size))
-    return Fitted(tree, sums, rows, sums.argmax(axis=1))
+    def _first_split(self) -> Split | None:
+        """The user's choice or, on a tiny table, the split that a student would find by hand."""
+        student, wanted = self._student, self._constraints.first_split
+        if wanted is None and not self._sample.is_tiny:
+            return None
+        limits = student.limits if wanted is None else student.limits._replace(min_gain=-np.inf)
+        for _, split in student.best_splits(student.rows, limits):
+            if wanted in (None, split.column) and all(map(len, student.sides(student.rows, split))):
+                return split
+        return None
 
+    def _size_and_price(self) -> tuple[int, float]:
+        """A first guess at both, from a greedy tree."""
+        curve = self._student.greedy_curve()
+        n_leaves = self._best_size(curve)
+        price = size.price_near(curve, n_leaves)
+        if self._constraints.max_leaves is None:
+            price = max(_LENIENCY * price, size.leaf_price(self._teaching))
+        return n_leaves, price
 
-def _on_real_rows(taught: Fitted, real: Examples) -> Fitted:
-    """The real rows have the last word, so that no rule is empty or contradicts its own counts."""
-    tree, leaves = taught.tree, leaves_of(taught.tree, real.matrix)
-    sums = tree.summed_up(class_sums(leaves, tree.size, real, real.weights) * 1.0)
-    rows = tree.summed_up(np.bincount(leaves, minlength=tree.size))
-    is_largest = sums >= sums.max(axis=1, keepdims=True) * (1 - 1e-9)
-    fitted = Fitted(tree, sums, rows, np.where(is_largest, taught.sums, -1).argmax(axis=1))
-    replacement = np.arange(tree.size)
-    for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
-        if len(filled := [child for child in tree.children(node) if rows[child]]) == 1:
-            replacement[node] = replacement[filled[0]]
-    fitted = fitted.collapsed(tree.is_leaf, replacement)
-    return fitted.collapsed(with_one_outcome(fitted))
+    def _best_size(self, curve: Floats) -> int:
+        curve = curve[: self._most_leaves].copy()
+        if self._constraints.first_split is not None and len(curve) > 1:
+            curve[0] = -np.inf
+        if self._constraints.max_leaves is not None:
+            return size.largest_useful(curve)
+        return size.best_size(curve, self._teaching)
 
+    def _refined(self, tree: BinnedTree) -> BinnedTree:
+        """Prune and refine in turn, from a little above the final size."""
+        for slack in (_SLACK, 1):
+            subtrees = self._subtrees(tree)
+            tree = self._at_most(subtrees, int(self._best_size(subtrees.explained) * slack))
+            tree = self._student.refined(tree, keeps_root=self._root is not None)
+        return self._at_most(self._subtrees(tree), tree.n_leaves)
 
-def _pruned(
-    fitted: Fitted, lesson: Lesson, growth: Growth, leniency: float
-) -> tuple[float, Fitted]:
-    """The subtree with the least error plus price, and that sum."""
-    errors = fitted.weight - fitted.sums.max(axis=1)
-    saved = np.maximum(fitted.saved_by_split(errors), 0)
-    alphas = alphas_for(fitted.tree, saved)
-    candidates = np.unique(alphas)
-    leaves = 1 + kept_at(alphas, np.where(fitted.tree.is_leaf, 0.0, 1.0), candidates)
-    cost = errors[0] - kept_at(alphas, saved, candidates)
-    cost += _LEAF_PRICE * price_of_size(lesson) / leniency * np.sqrt(leaves)
-    cost[leaves > (growth.max_leaves or math.inf) * leniency] = math.inf
-    return cost.min(), fitted.collapsed(alphas <= candidates[np.argmin(cost)])
+    def _subtrees(self, tree: BinnedTree) -> Subtrees:
+        is_idle = idle_splits(tree, self._teaching)
+        is_idle[0] &= self._constraints.first_split is None
+        return Subtrees(tree, explained(self._student.sums(tree)), is_idle)
 
+    def _at_most(self, subtrees: Subtrees, n_leaves: int) -> BinnedTree:
+        curve = subtrees.explained[:n_leaves].copy()
+        if self._constraints.first_split is not None and len(curve) > 1:
+            curve[0] = -np.inf
+        return subtrees.with_leaves(size.largest_useful(curve))
 
-@dataclass
-class _Node:
-    label: int
-    check: Check | None = None
-    sides: tuple["_Node", ...] = ()
-    worth: Values | None = None  # of its subtree's answer, for every row
+    def _reranked(self, tree: BinnedTree) -> BinnedTree:
+        sample, constraints = self._sample, self._constraints
+        if not sample.has_rare_class or sample.is_tiny or constraints.cutoff:
+            return tree
+        price, most = _AUC_PRICE, min(tree.n_leaves + 3, self._most_leaves)
+        if constraints.max_leaves is not None:
+            price, most = _AUC_PRICE / 4, self._most_leaves
+        keeps_root = self._root is not None
+        return reranked(tree, self._student, self._teaching.soft, price, most, keeps_root)
 
-
-class _Refiner:
-    """Tree alternating optimisation (Carreira-Perpiñán and Tavallali, 2018)."""
-
-    def __init__(self, fitted: Fitted, binned: Binned, worth: Values) -> None:
-        self._binned, self._worth, tree = binned, worth, fitted.tree
-        self._nodes = [_Node(label) for label in fitted.outcome.tolist()]
-        for number in np.flatnonzero(~tree.is_leaf).tolist():
-            node = self._nodes[number]
-            node.check = binned.check_of(
-                tree.feature.item(number), tree.branch_conditions(number)[0]
-            )
-            node.sides = tuple(self._nodes[child] for child in tree.children(number))
-
-    def refined(self) -> Tree:
-        for _ in range(_SWEEPS):
-            if not self._sweep():
+    def _without_small_leaves(self, tree: BinnedTree) -> BinnedTree:
+        """The search counted a sample. Here the whole table decides."""
+        while (tree := tree.normalised(self._sample.table)).size > 1:
+            rows = fitted_to(plain := self._plain(tree), self._examples).rows
+            if rows[small := int(np.argmin(rows))] >= self._teaching.min_leaf:
                 break
-        builder, queue = TreeBuilder(self._binned.features), deque(self._nodes[:1])
-        while queue:
-            if (node := queue.popleft()).check is None:
-                builder.add_leaf()
-                continue
-            first, sides = self._binned.condition_of(node.check), node.sides
-            if isinstance(first, Numbers) and not first.lowest:
-                first, sides = ~first, sides[::-1]
-            builder.add_split(node.check.column, [first, ~first])
-            queue += sides
-        return builder.freeze()
+            replacement, parent = np.arange(tree.size), plain.parent.item(small)
+            replacement[parent] = sum(plain.children(parent)) - small  # its sibling
+            tree = tree.pruned(tree.column == LEAF, replacement)
+        return tree
 
-    def _sweep(self) -> bool:
-        def worth(node: _Node) -> Values:
-            return self._worth[node.label] if node.worth is None else node.worth
+    def _rounded(self, tree: Tree) -> Tree:
+        """Checking each step on the whole table is slow, so that is done only where it must be."""
+        if not self._constraints.monotone:
+            rounded = with_round_thresholds(tree, self._sample, self._teaching.min_leaf)
+            if self._meets_constraints(rounded):
+                return rounded
+        return with_round_thresholds(tree, self._sample, 0, self._meets_constraints)
 
-        for node in reversed(self._nodes):
-            if node.check:
-                node.worth = either(node.check.rows, *map(worth, node.sides))
-        has_changed = False
-        stack: list[tuple[_Node, Flags]] = [
-            (self._nodes[0], np.ones(self._worth.shape[1], np.bool_))
-        ]
-        while stack:
-            node, rows = stack.pop()
-            if node.check is None:
-                continue
-            left, right = map(worth, node.sides)
-            column, gain, _ = self._binned.best(rows, left, right)
-            if gain > value_of(rows & node.check.rows, left, right) + 1e-7:
-                node.check, has_changed = self._binned.found(column), True
-            stack += zip(node.sides, (rows & node.check.rows, rows & ~node.check.rows), strict=True)
-        return has_changed
+    def _plain(self, tree: BinnedTree) -> Tree:
+        plain = tree.normalised(self._sample.table).as_tree(self._sample.table)
+        return follow_stand_ins(plain, self._examples.schema.features)
+
+    def _is_allowed(self, tree: BinnedTree) -> bool:
+        return self._meets_constraints(self._plain(tree))
+
+    def _meets_constraints(self, tree: Tree) -> bool:
+        return self._constraints.are_met_by(tree, self._examples)

@@ -1,120 +1,192 @@
-"""A larger and smoother table to learn from: the real rows and blends, labelled by a forest.
+"""The teacher: boosted trees, whose probabilities are a less noisy target than the labels.
 
-A small model that is searched hard will fit the noise of a small table. Fitted to the forest's
-opinion of many more rows, it can be searched as hard as time allows.
+One model is boosted for each fold, in step, until their held-out rows stop improving.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.schema import Feature
-from tree2rules.core.tree import Floats, Ints
-from tree2rules.data.examples import Examples
+from tree2rules.core.tree import Floats
 from tree2rules.learn.columns import in_parallel
-from tree2rules.learn.fitted import leaves_of
-from tree2rules.learn.grow import Grower
-from tree2rules.learn.kernels.conditions import Values, add_votes
-from tree2rules.learn.settings import Growth
+from tree2rules.learn.compact.binned_tree import BinnedTree, GreedyGrower, statistics_of
+from tree2rules.learn.compact.bins import BinnedTable
+from tree2rules.learn.compact.sample import Sample
+from tree2rules.learn.folds import folds
+from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, Limits, Rows
+from tree2rules.learn.settings import Progress
 
-# These were chosen once, on the twelve tables of docs/benchmarks.md taken together.
-_TREES, _FEWER_TREES, _MANY_ROWS = 32, 18, 3000  # more rows steady a forest as more trees do
-_COLUMN_SHARE = 0.6
-_BLENDS = 18_000
-_MOST_BLENDED_CELLS = 4_000_000
-_SHARE_TAKEN = 0.4  # of a blend's cells, from the other row
-_OWN_LABEL = 0.2  # of a real row's label. The rest is the vote of the trees that did not see it.
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 9000  # rows; a large table needs only one fold
+_ENOUGH_OF_A_RARE_CLASS = 300
+_MOST_ROUNDS = 200
+_PATIENCE = 10  # rounds
+_LEAST_PROGRESS = 0.002  # in those rounds, as a share of all so far
+_LEAST_COLUMNS = 4
+_RATES = 0.13, 0.3  # for few rows and for many, which steady larger steps
+_FEW_ROWS, _MANY_ROWS = 20_000, 80_000
+_LEAVES = 16
+_SIGNIFICANCE = 4.0  # the chi-square that a split needs
+_CATEGORY_PRICE = 0.7  # the chi-square that each category adds by chance, a little over 2 / pi
+_SMOOTHING = 0.5
+_ROW_SHARE = 0.6
+_COLUMN_SHARE = 0.5
+
+
+class Fold(NamedTuple):
+    training: Rows
+    held_out: Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    examples: Examples  # the real rows first. Each is labelled with its likeliest class.
-    worth: Values  # for each class and row: the share of all weight that this answer gets right
-    n_real: int
+class Teacher:
+    """Predictions have a line for each class, or one for a quantity, and a place for each row."""
+
+    folds: Sequence[Fold]
+    boosters: Sequence["Booster"]
+
+    def by_fold(self, fold: int) -> Floats:
+        """What a fold's model, which has not seen that fold's held-out labels, says of each row."""
+        booster = self.boosters[fold]
+        return booster.predictions(booster.best_scores)
+
+    def of_sample(self) -> Floats:
+        mean = sum(booster.best_scores for booster in self.boosters) / len(self.boosters)
+        return self.boosters[0].predictions(mean)
+
+    def of_table(self, table: BinnedTable) -> Floats:
+        mean = sum(booster.scores_of(table) for booster in self.boosters) / len(self.boosters)
+        return self.boosters[0].predictions(mean)
 
     @property
-    def features(self) -> tuple[Feature, ...]:
-        return self.examples.schema.features
+    def column_gains(self) -> Floats:
+        return sum(booster.column_gains for booster in self.boosters)  # type: ignore[return-value]
 
 
-def prepare_lesson(real: Examples, growth: Growth) -> Lesson:
-    generator, n_real = np.random.default_rng(0), real.n_rows
-    n_blends = min(_BLENDS, _MOST_BLENDED_CELLS // real.matrix.shape[1])
-    source = generator.permutation(n_real)[np.arange(n_blends) % n_real]
-    matrix = np.concatenate([real.matrix, _blended(real, source, generator)])
-    votes = np.zeros((len(matrix), len(real.schema.target.classes)), np.float32)
-    own = np.arange(n_real), real.targets
-    votes[own] = 1e-3  # for a row that every tree has seen
-    by_class, by_row = _factors(real)
-    for shares, leaves in _forest(replace(real, weights=None), by_row, growth, matrix):
-        add_votes(shares, leaves, votes)
-    votes /= votes.sum(axis=1, keepdims=True)
-    votes[:n_real] *= 1 - _OWN_LABEL
-    votes[own] += _OWN_LABEL
-    weights = None
-    if real.weights is not None:
-        votes *= by_class * np.concatenate([by_row, by_row[source]])[:, None]
-        weights = np.concatenate(
-            [real.weights / real.weights.max(), votes[n_real:].sum(axis=1) + 1e-30]
+def folds_of(sample: Sample) -> list[Fold]:
+    enough = _ENOUGH_HELD_OUT
+    if sample.has_rare_class:
+        rarer = np.bincount(sample.examples.targets).min()
+        enough = max(enough, _ENOUGH_OF_A_RARE_CLASS * sample.n_rows // rarer)
+    pairs = folds(sample.examples, np.arange(sample.n_rows), _FOLDS, enough)
+    return [Fold(*(rows.astype(np.int32) for rows in pair)) for pair in pairs]
+
+
+def train_teacher(sample: Sample, n_threads: int, progress: Progress | None) -> Teacher:
+    every_fold = folds_of(sample)
+    labels = sample.labels[-1:] if sample.n_classes == 2 else sample.labels
+    boosters = [Booster(sample, labels, fold, seed) for seed, fold in enumerate(every_fold)]
+    n_threads = min(n_threads, len(boosters)) if sample.table.columns.by_row.size > 50_000 else 1
+
+    def boost(thread: int) -> None:
+        for booster in boosters[thread::n_threads]:
+            booster.add_tree()
+
+    losses = [sum(booster.held_out_loss for booster in boosters)]
+    for round in range(1, _MOST_ROUNDS + 1):
+        if progress:
+            progress(f"boosting: round {round}")
+        in_parallel(boost, n_threads)
+        losses.append(sum(booster.held_out_loss for booster in boosters))
+        if losses[-1] < min(losses[:-1]):
+            for booster in boosters:
+                booster.keep()
+        earlier, recent = min(losses[:-_PATIENCE], default=np.inf), min(losses[-_PATIENCE:])
+        if earlier - recent <= _LEAST_PROGRESS * max(losses[0] - recent, 0):
+            break
+    return Teacher(every_fold, boosters)
+
+
+class Booster:
+    """Gradient boosting by Newton steps. Each tree serves all classes (Zhang and Jung, 2021)."""
+
+    def __init__(self, sample: Sample, labels: Floats, fold: Fold, seed: int) -> None:
+        self._sample, self._labels, self._fold = sample, labels, fold
+        self._rate = np.interp(sample.n_rows, (_FEW_ROWS, _MANY_ROWS), _RATES)
+        self._generator = np.random.default_rng(seed)
+        self._weights = sample.row_weights.astype(np.float32)
+        self._weights[fold.held_out] = 0
+        self._statistics = statistics_of(sample.row_weights, np.ones(sample.n_rows), labels)
+        self._grower = GreedyGrower(sample.table, self._statistics.shape[1], _LEAVES)
+        self._trees: list[tuple[BinnedTree, Floats]] = []
+        self._n_kept = 0
+        self.column_gains = np.zeros(len(sample.table.binnings))
+        self._start = self._first_scores()
+        self._scores = self._start.repeat(sample.n_rows, axis=1)
+        self.best_scores = self._scores.copy()
+        self._predicted = self._expected(self._scores)
+
+    def _first_scores(self) -> Any:
+        sums = (self._labels * self._weights).sum(axis=1, keepdims=True, dtype=np.float64)
+        total = self._weights.sum(dtype=np.float64)
+        if not self._sample.n_classes:
+            return (sums / total).astype(np.float32)
+        return np.log((sums + 0.5) / (total - sums * (len(sums) == 1) + 0.5)).astype(np.float32)
+
+    def _expected(self, scores: Any) -> Any:
+        """The labels that the scores predict."""
+        if not self._sample.n_classes:
+            return scores
+        if len(scores) == 1:
+            return 1 / (1 + np.exp(-scores.clip(-15, 15)))
+        odds = np.exp((scores - scores.max(axis=0)).clip(-30))
+        return odds / odds.sum(axis=0)
+
+    def predictions(self, scores: Any) -> Floats:
+        expected = self._expected(scores)
+        return np.vstack([1 - expected, expected]) if self._sample.n_classes == 2 else expected
+
+    @property
+    def held_out_loss(self) -> float:
+        rows, sample = self._fold.held_out, self._sample
+        predicted, truth = self._predicted[:, rows], sample.examples.targets[rows]
+        if not sample.n_classes:
+            losses = (predicted[0] - truth) ** 2
+        elif len(predicted) == 1:
+            losses = -np.log(np.abs(1 - truth - predicted[0]))
+        else:
+            losses = -np.log(predicted[truth, np.arange(len(rows))])
+        return float((losses * sample.row_weights[rows]).sum())
+
+    def add_tree(self) -> None:
+        sample, predicted, statistics = self._sample, self._predicted, self._statistics
+        gradients = (self._labels - predicted) * self._weights
+        curvature = predicted * (1 - predicted) + 1e-6 if sample.n_classes else 1
+        hessians = np.atleast_2d(curvature * self._weights)
+        statistics[:, WEIGHT] = hessians.sum(axis=0)
+        statistics[:, FIRST_TARGET : FIRST_TARGET + len(gradients)] = gradients.T
+        # What a split on noise gains, for each degree of freedom.
+        noise = float((gradients**2).sum() / hessians.sum())
+        limits = Limits(_LEAVES, 8, 2.0, _SIGNIFICANCE * noise, _CATEGORY_PRICE * noise, _SMOOTHING)
+        rows = self._fold.training
+        rows = rows[self._generator.random(len(rows), np.float32) < _ROW_SHARE]
+        tree = self._grower.grow(self._some_columns(), statistics, rows, limits)
+        np.add.at(self.column_gains, tree.column[tree.splits], self._grower.nodes.gain[tree.splits])
+        leaves = tree.leaves(sample.table).astype(np.intp)
+        steps, curvatures = (
+            np.array([np.bincount(leaves, line, tree.size) for line in lines])
+            for lines in (gradients, hessians)
         )
-    labels = np.concatenate([real.targets, votes[n_real:].argmax(axis=1)])
-    worth = np.ascontiguousarray(votes.T)
-    worth /= worth.sum(dtype=np.float64)
-    return Lesson(Examples(real.schema, matrix, labels, weights), worth, n_real)
+        steps = (self._rate * (steps / (curvatures + _SMOOTHING)).clip(-4, 4)).astype(np.float32)
+        self._trees.append((tree, steps))
+        self._scores += steps.take(leaves, axis=1)
+        self._predicted = self._expected(self._scores)
 
+    def _some_columns(self) -> BinnedTable:
+        table = self._sample.table
+        size = len(table.binnings)
+        wanted = max(int(size * _COLUMN_SHARE), min(size, _LEAST_COLUMNS))
+        return table.with_candidates(np.sort(self._generator.permutation(size)[:wanted]))
 
-def _factors(real: Examples) -> tuple[Floats, Floats]:
-    """The weights, as one for each class times one for each row.
+    def keep(self) -> None:
+        """Mark the trees so far as the best model."""
+        self._n_kept = len(self._trees)
+        self.best_scores[:] = self._scores
 
-    Trees that grow until their leaves are pure all but ignore weights. So a row's own weight
-    decides how often it is drawn, and its class's is applied to the votes.
-    """
-    weights = np.ones(real.n_rows) if real.weights is None else real.weights / real.weights.max()
-    size = len(real.schema.target.classes)
-    sums, rows = (np.bincount(real.targets, own, size) for own in (weights, None))
-    by_class: Any = sums / np.maximum(rows, 1)
-    return by_class, weights / by_class[real.targets]
-
-
-def _blended(real: Examples, source: Ints, generator: np.random.Generator) -> Floats:
-    """Each source row, with some of its cells taken from another row of its class."""
-    by_class, sizes = np.argsort(real.targets, kind="stable"), np.bincount(real.targets)
-    own = real.targets[source]
-    partner = by_class[(np.cumsum(sizes) - sizes)[own] + generator.integers(sizes[own])]
-    matrix = np.ascontiguousarray(real.matrix)
-    is_taken = generator.random((len(source), matrix.shape[1]), np.float32) < _SHARE_TAKEN
-    return np.where(is_taken, matrix.take(partner, axis=0), matrix.take(source, axis=0))
-
-
-def _forest(
-    real: Examples, chances: Floats, growth: Growth, matrix: Floats
-) -> list[tuple[Values, Ints]]:
-    """For each tree: the class shares at its nodes, and each row's leaf; -1 if it saw the row."""
-    trees: dict[int, tuple[Values, Ints]] = {}
-    ends = np.cumsum(chances)
-    n_trees = _TREES if real.n_rows < _MANY_ROWS else _FEWER_TREES
-
-    def work(thread: int) -> None:
-        for seed in range(thread, n_trees, growth.n_threads):
-            if growth.progress and not thread:
-                growth.progress(f"forest: tree {seed + 1} of {n_trees}")
-            draws = np.sort(np.random.default_rng(seed).random(real.n_rows) * ends[-1])
-            rows = np.searchsorted(ends[:-1], draws, "right")
-            own = Growth("cart", "entropy", threads=1, column_share=_COLUMN_SHARE, seed=seed)
-            tree = Grower(real, own, rows).grow()
-            leaves = leaves_of(tree.tree, matrix)
-            leaves[rows] = -1
-            trees[seed] = (tree.sums / tree.weight[:, None]).astype(np.float32), leaves
-
-    in_parallel(work, growth.n_threads)
-    return [trees[seed] for seed in range(n_trees)]
-
-
-def price_of_size(lesson: Lesson) -> float:
-    """A share of rows, in units of which size is priced.
-
-    It grows with the noise in an estimate of the error, so clean or large tables get more detail.
-    """
-    best = float(lesson.worth.max(axis=0).sum())
-    return float(max((1 - best) * best, 1e-4) ** 0.5 / lesson.n_real**0.35)
+    def scores_of(self, table: BinnedTable) -> Any:
+        scores = self._start.repeat(table.n_rows, axis=1)
+        for tree, steps in self._trees[: self._n_kept]:
+            scores += steps.take(tree.leaves(table), axis=1)
+        return scores

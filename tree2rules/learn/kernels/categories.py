@@ -107,9 +107,8 @@ def search_categories(
     for column in columns:
         for node in range(len(weights)):
             rows = entries[slots[column]][bounds[node] : bounds[node + 1]]
-            is_passed_over = found[GAIN, column, node] == NO_SPLIT
             found[GAIN, column, node] = NO_SPLIT
-            if is_passed_over or not (rows[0] ^ rows[-1]) >> RANK_SHIFT:
+            if not (rows[0] ^ rows[-1]) >> RANK_SHIFT:
                 continue
             weight = weights[node]
             weighted = method.weighted or weight != len(rows)

@@ -5,18 +5,18 @@ from numpy.typing import NDArray
 
 from tree2rules.core.jit import kernel, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
+from tree2rules.learn.kernels.histograms import FREE_CATEGORIES, Columns
 
 Values = NDArray[np.float32]
 
 
 @kernel
 def best_condition(
-    bins: NDArray[np.uint16],
-    starts: Ints,
-    is_number: Flags,
+    columns: Columns,
     chosen: Flags,
     if_passed: Values,
     if_failed: Values,
+    category_price: float,
     sums: Floats,
     passing: Flags,
 ) -> tuple[int, float, float]:
@@ -24,6 +24,7 @@ def best_condition(
 
     `passing` is set for that column's bins, of which the last is for missing values.
     """
+    bins, starts, is_number = columns.by_row, columns.starts, columns.is_number
     for place in range(len(sums)):
         sums[place] = 0.0
     total = 0.0
@@ -31,10 +32,10 @@ def best_condition(
         if chosen[row] and if_passed[row] != if_failed[row]:
             value = np.float64(if_passed[row] - if_failed[row])
             total += value
-            for column in range(len(is_number)):
-                sums[unsigned(starts[column] + bins[row, column])] += value
+            for column in columns.candidates:
+                sums[unsigned(starts[unsigned(column)] + bins[row, unsigned(column)])] += value
     best, best_column = -np.inf, 0
-    for column in range(len(is_number)):
+    for column in columns.candidates:
         start, missing = starts[column], starts[column + 1] - 1
         gain = 0.0
         if is_number[column]:
@@ -61,9 +62,12 @@ def best_condition(
             for place in range(start, missing if gain > best + 1e-9 else start):
                 passing[place] = (place < cut) == is_low
         else:
+            n_present = 0
             for place in range(start, missing + 1):
                 passing[place] = sums[place] > 1e-12
                 gain += sums[place] if passing[place] else 0.0
+                n_present += sums[place] != 0
+            gain -= category_price * max(0, n_present - FREE_CATEGORIES)
         if gain > best + 1e-9:
             best, best_column = gain, column
     return best_column, best, total
@@ -114,7 +118,10 @@ def blend(passed: Flags, if_passed: Values, if_failed: Values, result: Values) -
 
 
 @kernel
-def add_votes(shares: Values, leaves: Ints, votes: Values) -> None:
-    for row in range(len(leaves)):
-        for label in range(shares.shape[1] if leaves[row] >= 0 else 0):
-            votes[row, label] += shares[unsigned(leaves[row]), label]
+def find_bins(cells: Floats, cuts: Floats, bins: NDArray[np.uint16]) -> None:
+    """np.searchsorted, with a last bin for NaN. Counting few cuts is faster than bisecting them."""
+    for row in range(len(cells)):
+        cell, below = cells[row], 0
+        for cut in range(len(cuts)):
+            below += cuts[cut] < cell
+        bins[row] = below if cell == cell else len(cuts) + 1

@@ -151,9 +151,8 @@ def search_numbers(
         whole = purity(all_terms, weight, entropy, weighted, n_log_n)
         for column in columns:
             rows = entries[unsigned(slots[column])][bounds[node] : bounds[node + 1]]
-            is_passed_over = found[GAIN, column, node] == NO_SPLIT
             found[GAIN, column, node] = NO_SPLIT
-            if is_passed_over or not (rows[0] ^ rows[-1]) >> RANK_SHIFT:
+            if not (rows[0] ^ rows[-1]) >> RANK_SHIFT:
                 continue
             n_known = end_of_known(rows)
             known, n_missing, missing_weight = rows[:n_known], len(rows) - n_known, 0.0

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tree2rules.core.sheet import Sheet
 from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.fitted import Fitted
@@ -52,6 +53,25 @@ class Curve:
         """The smallest subtree with the least error."""
         assert self.error is not None
         return int(np.flatnonzero(self.error <= self.error.min() * (1 + 1e-9))[-1])
+
+    def table(self) -> Sheet | None:
+        """Size against error, if there were held-out rows."""
+        if self.error is None:
+            return None
+        training = self.training_error
+        rows = [
+            (
+                self.alphas.item(n),
+                int(self.leaves[n]),
+                None if training is None else max(training.item(n), 0.0),
+                self.error.item(n),
+                "*" if n == self.best else "",
+            )
+            for n in reversed(range(len(self.alphas)))
+        ]
+        columns = ("alpha", "leaves", "training_error", "held_out_error", "chosen")
+        formats = {} if training is None else dict.fromkeys(columns[2:4], ".4f")
+        return Sheet(columns, rows, f"Errors on {self.n_tested:,} held-out rows", formats)
 
 
 def size_curve(

@@ -52,7 +52,9 @@ def prune_existing(
         _check_classes(decider, examples)
         evidence = replace(evidence, training=(examples, np.arange(examples.n_rows)))
     pruned, curve = prune(fitted, pruning, evidence)
-    notes = Notes("", pruning.method, int(counts[0].sum()), fitted.n_leaves, curve)
+    notes = Notes(
+        "", pruning.method, int(counts[0].sum()), fitted.n_leaves, curve.table() if curve else None
+    )
     if is_raising:
         result = pruned.decider(schema, examples)
         return result, written and replace(extract_rules(result), comments=written.comments), notes

@@ -1,4 +1,4 @@
-"""The whole of learning: grow, stop early, prune, and estimate how well that does."""
+"""ID3, C4.5 and CART from end to end: grow, stop early and prune."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -7,13 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import DataError, OptionError
-from tree2rules.core.evaluator import evaluator_of
+from tree2rules.core.errors import DataError
 from tree2rules.core.schema import Feature, Schema
 from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples
-from tree2rules.learn.columns import SortedColumns
-from tree2rules.learn.compact.small_tree import fit_small_tree
 from tree2rules.learn.fitted import Fitted, leaves_of
 from tree2rules.learn.folds import folds
 from tree2rules.learn.grow import Grower, Level
@@ -25,7 +22,6 @@ from tree2rules.learn.stand_ins import follow_stand_ins, with_stand_ins
 
 N_FOLDS = 5
 _ENOUGH_TO_CHOOSE = 30_000  # held-out rows; more would not change the choice of alpha
-_ENOUGH_TO_ESTIMATE = 500
 _SMALLEST_TO_VALIDATE = 10  # rows; on fewer, cross-validation is noise
 
 
@@ -43,26 +39,14 @@ class Result(NamedTuple):
     curve: Curve | None
 
 
-class Estimate(NamedTuple):
-    """How the recipe did on rows held out of training: an accuracy, or an RMSE."""
-
-    score: float
-    standard_error: float
-    n_rows: int
-
-
-class Learner:
+class ClassicLearner:
     def __init__(self, examples: Examples, recipe: Recipe) -> None:
         self._examples, self._recipe = examples, recipe
         self._features: tuple[Feature, ...] = ()
 
-    def fit(
-        self, rows: Ints | None = None, observer: Callable[[Grower, Level], None] | None = None
-    ) -> Result:
+    def fit(self, observer: Callable[[Grower, Level], None] | None = None) -> Result:
         examples, recipe = self._examples, self._recipe
-        rows = np.arange(examples.n_rows) if rows is None else rows
-        if recipe.growth.algorithm == "compact":
-            return self._compact(rows)
+        rows = np.arange(examples.n_rows)
         validation, pruning = recipe.validation, recipe.pruning
         if validation is None and (recipe.stop_early or pruning.method == "reduced-error"):
             if len(rows) < 3:
@@ -90,16 +74,6 @@ class Learner:
             fitted = fitted.collapsed(size.with_small_leaves(fitted, growth.min_leaf))
         return Result(fitted, grown, curve)
 
-    def _compact(self, rows: Ints) -> Result:
-        examples = self._examples
-        self._features = self._features or with_stand_ins(
-            examples, SortedColumns(examples, rows, 1)
-        )
-        fitted, grown = fit_small_tree(
-            replace(examples.subset(rows), schema=self.schema), self._recipe.growth
-        )
-        return Result(fitted, grown, None)
-
     @property
     def schema(self) -> Schema:
         return Schema(self._features, self._examples.schema.target)
@@ -108,7 +82,7 @@ class Learner:
         self, rows: Ints, observer: Callable[[Grower, Level], None] | None = None
     ) -> tuple[Fitted, Ints]:
         grower = Grower(self._examples, self._recipe.growth, rows, observer)
-        self._features = self._features or with_stand_ins(self._examples, grower.columns)
+        self._features = self._features or with_stand_ins(self._examples, grower.columns.medians)
         fitted = grower.grow()
         tree = follow_stand_ins(fitted.tree, self._features)
         return replace(fitted, tree=tree), grower.preference
@@ -128,12 +102,6 @@ class Learner:
 
     def decider(self, fitted: Fitted) -> Decider:
         examples, recipe = self._examples, self._recipe
-        first = recipe.growth.first_split
-        if first is not None and fitted.tree.feature[0] != first:
-            raise OptionError(
-                f"no first split on {self._features[first].name!r} is possible: it has one value, "
-                "the target has one class, or the other options forbid it"
-            )
         # The grower's own sums are the counts, unless they are weighted or of other rows.
         has_counts = (
             examples.weights is None
@@ -142,22 +110,3 @@ class Learner:
             and not recipe.growth.is_multiway
         )
         return fitted.decider(self.schema, None if has_counts else examples)
-
-
-def estimate_by_folds(examples: Examples, learn: Callable[[Ints], Decider]) -> Estimate | None:
-    """`learn` repeats all of training on the rows given, so no choice has seen the others."""
-    if examples.n_rows < _SMALLEST_TO_VALIDATE:
-        return None
-    is_quantity, losses = examples.schema.target.is_quantity, []
-    for kept, unseen in folds(
-        examples, np.arange(examples.n_rows), N_FOLDS, _ENOUGH_TO_ESTIMATE, 1
-    ):
-        decider = learn(kept)
-        answers = decider.answers.outcome[evaluator_of(decider)(examples.matrix[unseen])]
-        truth = examples.targets[unseen]
-        losses.append((answers - truth) ** 2 if is_quantity else answers == truth)
-    loss = np.concatenate(losses).astype(np.float64)
-    mean, error = float(loss.mean()), float(loss.std() / np.sqrt(len(loss)))
-    if is_quantity:
-        mean, error = mean**0.5, error / (2 * mean**0.5 or 1)
-    return Estimate(mean, error, len(loss))

@@ -1,0 +1,144 @@
+"""`cutoff`: the table to choose a cut-off from, and a model that answers by the one chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tree2rules.core.decider import Answers, Decider
+from tree2rules.core.errors import ModelError, OptionError, check_choice, notify
+from tree2rules.core.rule import RuleSet
+from tree2rules.core.sheet import Report, Sheet
+from tree2rules.data.source import Data
+from tree2rules.learn.cutoff import (
+    Cutoff,
+    by_falling_rate,
+    positive_position,
+    usual_positive,
+    with_cutoff,
+)
+from tree2rules.review.counting import Tally, hand_written
+from tree2rules.review.ranking import Ranking
+
+_FORMATS = {**dict.fromkeys(("rate", "flagged", "caught", "precision"), ".1%"), "lift": ".1f"}
+
+
+@dataclass(frozen=True, repr=False)
+class Cutoffs(Report):
+    positive: str | int
+    table: Sheet
+
+    def parts(self) -> list[Sheet | str]:
+        return [self.table]
+
+
+def cutoff_table(
+    decider: Decider, positive: object, data: Data = None, target: object = None
+) -> Cutoffs:
+    """Rules are ranked by the model's rates. With data, the figures are of its rows."""
+    answers, position = decider.answers, _positive(decider, positive)
+    counts = answers.counts if data is None else Tally(decider, data, target).answers.counts
+    order = by_falling_rate(answers, position)
+    order = np.append(order, np.setdiff1d(np.flatnonzero(counts.sum(axis=1)), order))
+    rows, hits = counts.sum(axis=1)[order], counts[order, position]
+    label = decider.schema.target.classes[position]
+    if not hits.any():
+        raise OptionError(f"no row has the class {label!r}")
+    with np.errstate(invalid="ignore"):
+        precision = hits.cumsum() / rows.cumsum()
+        columns = {
+            "rule": np.array(answers.names, object)[order],
+            "rows": rows,
+            "rate": hits / rows,
+            "flagged": rows.cumsum() / rows.sum(),
+            "caught": hits.cumsum() / hits.sum(),
+            "precision": precision,
+            "lift": precision / precision[-1],
+        }
+    title = f"Rules by their rate of {label}, and what flagging down to each would give"
+    lines = list(zip(*(column.tolist() for column in columns.values()), strict=True))
+    return Cutoffs(label, Sheet(list(columns), lines, title, _FORMATS))
+
+
+def gains_curve(
+    decider: Decider, positive: object, data: Data, target: object
+) -> tuple[Ranking, str | int]:
+    """The ranking of the data's rows, or of those that were counted; and the class it is about."""
+    answers, position = decider.answers, _positive(decider, positive)
+    counts = answers.counts if data is None else Tally(decider, data, target).answers.counts
+    hits = counts[:, position].astype(np.float64)
+    ranking = Ranking.of(answers.probabilities[:, position], hits, counts.sum(axis=1) - hits)
+    return ranking, decider.schema.target.classes[position]
+
+
+def cut_off(
+    rule_set: RuleSet,
+    decider: Decider,
+    positive: object,
+    flag: float | None,
+    cost: float | None,
+    keep: Sequence[str],
+) -> tuple[Decider, RuleSet, str]:
+    """The model with new outcomes, and a sentence on what they catch."""
+    for name in keep:
+        check_choice("rule", name, decider.answers.names)
+    cutoff = Cutoff(_positive(decider, positive), flag, cost)
+    answers = with_cutoff(decider.answers, cutoff, _kept(rule_set, decider, keep))
+    decider = replace(decider, answers=answers)
+    rules = zip(rule_set.rules, decider.outcomes, strict=True)
+    rule_set = replace(rule_set, rules=tuple(replace(rule, outcome=new) for rule, new in rules))
+    return decider, rule_set, what_is_flagged(decider, cutoff)
+
+
+def unanswered_class(decider: Decider) -> str | int | None:
+    """The class that is sought, if several rules tell its rates apart but none answers it."""
+    answers, target = decider.answers, decider.schema.target
+    positive = usual_positive(target, answers.counts.sum(axis=0))
+    if positive is None or len(answers.outcome) < 2 or (answers.outcome == positive).any():
+        return None
+    return target.classes[positive] if answers.counts[:, positive].any() else None
+
+
+def what_is_flagged(decider: Decider, cutoff: Cutoff) -> str:
+    answers, label = decider.answers, decider.schema.target.classes[cutoff.positive]
+    is_flagged = answers.outcome == cutoff.positive
+    rows, hits = answers.counts.sum(axis=1), answers.counts[:, cutoff.positive]
+    if not (flagged := rows[is_flagged].sum()):
+        return f"No rule answers {label}: {_why_none(answers, cutoff)}."
+    caught, n_rules = hits[is_flagged].sum(), np.count_nonzero(is_flagged)
+    return (
+        f"{n_rules:,} {'rule answers' if n_rules == 1 else 'rules answer'} {label}. Of the rows "
+        f"counted, that flags {flagged / rows.sum():.1%} and catches {caught / hits.sum():.1%} of "
+        f"{label}, at a precision of {caught / flagged:.1%}."
+    )
+
+
+def _why_none(answers: Answers, cutoff: Cutoff) -> str:
+    top = by_falling_rate(answers, cutoff.positive)[0]
+    if cutoff.cost is None:
+        share = answers.counts[top].sum() / answers.counts.sum()
+        return f"the rule with the highest rate alone would flag {share:.1%} of the rows"
+    rate = answers.probabilities[top, cutoff.positive]
+    return f"that cost needs a rate above {1 / (1 + cutoff.cost):.1%}; the highest is {rate:.1%}"
+
+
+def _positive(decider: Decider, label: object) -> int:
+    if not decider.answers.counts.any():
+        raise ModelError(
+            "a cut-off rests on the rules' counts, and these have none. "
+            "Take them with: tree2rules recount MODEL DATA"
+        )
+    return positive_position(decider.schema.target, label, decider.answers.counts.sum(axis=0))
+
+
+def _kept(rule_set: RuleSet, decider: Decider, names: Sequence[str]) -> list[int]:
+    """A policy keeps its outcome. If the user has named every rule, a name marks no policy."""
+    rules, classes = rule_set.rules, rule_set.schema.target.classes
+    present = {classes[n] for n in np.flatnonzero(decider.answers.counts.sum(axis=0))}
+    policies = hand_written(rule_set, present)
+    if len(policies) == sum(bool(rule.conditions) for rule in rules):
+        policies = []
+    policies += [rule for rule in rules if rule.outcome not in present and rule not in policies]
+    for rule in policies:
+        notify(f"rule {rule.name}, which looks hand-written, keeps its outcome")
+    return [n for n, rule in enumerate(rules) if rule in policies or rule.name in names]
