@@ -25,6 +25,7 @@ _MOST_SEEDS = 300
 _MOST_RETUNED = 40  # conditions; in a longer list, one fewer barely moves the best thresholds
 _CONDITION_PRICE = 0.0125
 _CUTOFF_PRICE = 0.04
+_RANKING_PRICE = 2  # in leaves: a list has more freedom than a tree, so it fits noise sooner
 _BISECTIONS = 8
 _LEAST_ANSWERED = 0.1  # of the rarer class; if answers can get less of it right, rules rank instead
 
@@ -100,7 +101,7 @@ class ListFitter:
         if self._ranks:
             curve = self._student.greedy_curve()[: self._teaching.most_leaves]
             near = size.price_near(curve, size.best_size(curve, self._teaching))
-            return max(near, size.leaf_price(self._teaching))
+            return max(near, _RANKING_PRICE * size.leaf_price(self._teaching))
         best = float(earned.expected.max(axis=0).sum())
         noise = max((1 - best) * best, 1e-4) ** 0.5 / self._examples.n_rows**0.35
         return float(noise * (_CUTOFF_PRICE if self._budget.cutoff else _CONDITION_PRICE))

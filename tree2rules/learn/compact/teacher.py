@@ -23,7 +23,9 @@ _ENOUGH_HELD_OUT = 9000  # rows; a large table needs only one fold
 _ENOUGH_OF_A_RARE_CLASS = 300
 _MOST_ROUNDS = 200
 _PATIENCE = 10  # rounds
-_LEAST_PROGRESS = 0.002  # in those rounds, as a share of all so far
+# In those rounds, as a share of all so far. A large table keeps gaining detail that is too fine
+# for a small tree to use.
+_LEAST_PROGRESS = 0.002, 0.015  # for few rows and for many
 _LEAST_COLUMNS = 4
 _RATES = 0.13, 0.3  # for few rows and for many, which steady larger steps
 _FEW_ROWS, _MANY_ROWS = 20_000, 80_000
@@ -85,6 +87,7 @@ def train_teacher(sample: Sample, n_threads: int, progress: Progress | None) -> 
             booster.add_tree()
 
     losses = [sum(booster.held_out_loss for booster in boosters)]
+    least_progress = np.interp(sample.n_rows, (2 * _FEW_ROWS, _MANY_ROWS), _LEAST_PROGRESS)
     for round in range(1, _MOST_ROUNDS + 1):
         if progress:
             progress(f"boosting: round {round}")
@@ -94,7 +97,7 @@ def train_teacher(sample: Sample, n_threads: int, progress: Progress | None) -> 
             for booster in boosters:
                 booster.keep()
         earlier, recent = min(losses[:-_PATIENCE], default=np.inf), min(losses[-_PATIENCE:])
-        if earlier - recent <= _LEAST_PROGRESS * max(losses[0] - recent, 0):
+        if earlier - recent <= least_progress * max(losses[0] - recent, 0):
             break
     return Teacher(every_fold, boosters)
 
