@@ -110,12 +110,17 @@ def test_encodings(cli):
     )
 
 
-def test_scoring_forgives_order_and_letter_case_only_in_text_files(tmp_path):
+def test_scoring_forgives_order_and_letter_case(tmp_path):
     model = trained(PENGUINS, prune="none")
     (tmp_path / "in.csv").write_text(joined([["x", *reversed(row)] for row in CELLS]).upper())
     assert model.predict(tmp_path / "in.csv").tolist() == model.predict(PENGUINS).tolist()
     with pytest.warns(t2r.Notice, match="only by case"):
-        assert t2r.parse("IF sex = male THEN a ELSE b").predict({"sex": "Male"}) == "b"
+        assert (
+            t2r.parse("FEATURE sex: category, exact IF sex = male THEN a ELSE b").predict(
+                {"sex": "Male"}
+            )
+            == "b"
+        )
 
 
 @pytest.mark.parametrize(
@@ -136,7 +141,8 @@ def test_merged_spellings_stay_in_the_exports(tmp_path, options):
 
 def test_codes_and_words_for_nothing_keep_their_spelling(cli):
     Path("in.csv").write_text("code,region,y\n" + "007,NA,a\n7,None,b\n07,EU,c\n" * 3)
-    code, region = t2r.train("in.csv", "y").features
+    (code,) = t2r.train("in.csv", "y", ignore="region").features
+    (region,) = t2r.train("in.csv", "y", ignore="code").features
     assert (code.categories, region.categories) == (("007", "7", "07"), ("NA", "None", "EU"))
 
 
@@ -200,7 +206,7 @@ def test_a_file_is_scored_the_same_in_pieces(cli, monkeypatch):
     ("text", "expected"),
     [
         ('x,d\n1,"big\n99,plain\n3,nail\n', "line 2: a quote is never closed"),
-        ('x,d\n1,"big\n99,plain\n3,"nail\n4,a\n', "line 2: a quote is never closed"),
+        ('x,d\n1,"big\n99,plain\n3,"nail\n4,a\n', "line 4: a quote is never closed"),
         ("x;version\n2,125;1.2\n3,375;1.3\n", "could be read two ways"),
         ('x,w\n2.125,"1,5"\n', ["b"]),
         ("Report,2024\nx,z,y\n99,1,p\n1,1,p\n", ["a", "b"]),

@@ -155,7 +155,10 @@ def test_limits_hold(algorithm):
     for model in (trained(prune="size", min_leaf=10), trained().prune("size", min_leaf=10)):
         assert min(sum(rule.counts.values()) or 10 for rule in model.rules) >= 10
     assert "island" not in trained(ignore="island").to_text()
-    assert "year: category {2007, 2008, 2009}" in trained(categorical="year").to_text()
+    assert (
+        "year: category {2007, 2008, 2009}"
+        in trained(categorical="year", first_split="year").to_text()
+    )
 
 
 def test_entropy_loss_collapses_while_the_loss_does_not_rise():

@@ -135,8 +135,37 @@ def test_counts_are_rows_under_class_weights():
         left = stump([1, 1, 1, 1, 9, 9], "aaabbb", class_weight=class_weight).rules[0]
         assert (left.counts, left.outcome) == ({"a": 3, "b": 1}, outcome)
     fitted = DecisionTreeClassifier().fit(np.c_[[1, 1, 1, 9]], list("aabb"), [0.3, 1.1, 7, 2])
-    with pytest.warns(t2r.Notice, match="row weights"):
-        assert [sum(rule.counts.values()) for rule in t2r.from_sklearn(fitted).rules] == [3, 1]
+    with pytest.warns(t2r.Notice, match="no counts"):
+        model = t2r.from_sklearn(fitted)
+    assert [rule.counts for rule in model.rules] == [None, None]
+    assert model.predict_proba([[1.0]]) == pytest.approx(fitted.predict_proba([[1.0]]))
+    assert model.prune("size", max_leaves=1).n_leaves == 1
+
+
+def test_shares_that_a_monotonic_constraint_moved_are_not_given_as_counts():
+    X, y = np.c_[[3, 3, 2, 2, 3, 1], [1, 2, 1, 2, 1, 3]], [1, 0, 0, 1, 1, 1]
+    fitted = DecisionTreeClassifier(monotonic_cst=[1, 0], random_state=0).fit(X, y)
+    model = t2r.from_sklearn(fitted)
+    for rule, true in zip(model.rules, model.recount(X, target=y).rules, strict=True):
+        assert rule.counts in (None, true.counts)
+    assert model.predict_proba(X) == pytest.approx(fitted.predict_proba(X))
+
+
+def test_a_boolean_column_is_tested_as_one():
+    frame = pd.DataFrame({"vip": [True, False] * 3, "x": [1.0] * 6})
+    model = t2r.from_sklearn(DecisionTreeClassifier().fit(frame, list("ab" * 3)), data=frame)
+    assert "IF vip = false" in model.to_text()
+    assert outcomes(model, frame.to_dict("records")) == list("ab" * 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"min_frequency": 3}, {"drop": "first"}])
+def test_an_encoder_that_warns_of_unknown_categories(options):
+    frame = pd.DataFrame({"c": list("aaaabbbbcd")})
+    encoder = steps.OneHotEncoder(handle_unknown="warn", **options)
+    fitted = make_pipeline(encoder, DecisionTreeClassifier()).fit(frame, list("ppppqqqqrr"))
+    rows = pd.DataFrame({"c": list("abcdzA")})
+    with pytest.warns(UserWarning):
+        assert t2r.from_sklearn(fitted).predict(rows).tolist() == fitted.predict(rows).tolist()
 
 
 def test_an_import_can_be_pruned_later():

@@ -25,12 +25,12 @@ def test_verify_reports_agreement_and_coverage(cli):
         (
             "m.sql",
             ["--table", "t", "--view", "v", "--outputs", "rule,prediction"],
-            "BINARY",
-            "NOCASE",
+            "LOWER(TRIM(`plan`))",
+            "LOWER(`plan`)",
         ),
         ("m.sql", ["--table", "t", "--form", "dbt"], "'gold'", "'Gold'"),
         ("m.py", [], "> 2.5", "> 2.5000001"),
-        ("m.py", [], "not float(x_x) > 2.5", "float(x_x) <= 2.5"),
+        ("m.py", [], "not x_x > 2.5", "x_x <= 2.5"),
     ],
 )
 def test_a_tampered_export_is_caught(cli, file, options, old, new):

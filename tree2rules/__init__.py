@@ -16,7 +16,7 @@ from tree2rules.core.errors import (
 )
 
 if TYPE_CHECKING:
-    from tree2rules.data.source import File
+    from tree2rules.data.file import File
     from tree2rules.importing import from_sklearn
     from tree2rules.learn.gains import gains
     from tree2rules.learn.measures import (
@@ -37,7 +37,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "data.source": ["File"],
+    "data.file": ["File"],
     "importing": ["from_sklearn"],
     "learn.gains": ["gains"],
     "learn.measures": [

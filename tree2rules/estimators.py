@@ -10,8 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from tree2rules.core.errors import DataError
-from tree2rules.data.cells import plain
 from tree2rules.data.source import as_table
+from tree2rules.kinds.cells import plain
 from tree2rules.learn.options import Options, TreeOptions
 from tree2rules.training import train
 

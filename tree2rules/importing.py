@@ -10,10 +10,20 @@ from tree2rules.core.errors import ModelError, OptionError
 from tree2rules.core.rule import Row
 from tree2rules.core.schema import Target
 from tree2rules.core.tree import Ints
-from tree2rules.data.cells import plain
-from tree2rules.formats.pipeline import Column, kind_of, raw_column, transformed, undone_dummies
+from tree2rules.data.source import Data, as_table
+from tree2rules.formats.pipeline import (
+    Column,
+    boolean_column,
+    kind_of,
+    raw_column,
+    transformed,
+    undone_dummies,
+)
 from tree2rules.formats.sklearn_tree import as_value, convert
+from tree2rules.kinds.cells import plain
 from tree2rules.model import Model
+from tree2rules.rules.compile import compile_rules
+from tree2rules.rules.edits import as_learned
 from tree2rules.rules.notation import row_text
 from tree2rules.rules.probes import probe_rows
 from tree2rules.rules.search import unseen_value
@@ -30,9 +40,17 @@ def from_sklearn(
     target: str = "target",
     tree: int | None = None,
     dummies: Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
+    data: Data = None,
 ) -> Model:
-    """Rules over the raw columns. `tree` picks one of a forest. See docs/importing.md."""
+    """Rules over the raw columns. `tree` picks one of a forest. See docs/importing.md.
+
+    scikit-learn keeps no column types. `data`, some rows like those it was fitted on, shows which
+    columns are booleans.
+    """
     source = _Source(estimator, tree, feature_names, dummies)
+    if data is not None:
+        booleans = _boolean_columns(data, [column.name for column in source.inputs])
+        source.inputs = [boolean_column(c.name) if c.name in booleans else c for c in source.inputs]
     columns = source.inputs
     for step in source.steps:
         columns = transformed(step, columns)
@@ -51,7 +69,19 @@ def from_sklearn(
     model = Model(decider, written)
     with warnings.catch_warnings(action="ignore"):  # probe rows are odd on purpose
         source.check(model, leaves, columns)
-    return model
+    if written is None:
+        return Model(decider.without_untested_values())
+    return Model(compile_rules(written := as_learned(written, was_edited=False)), written)
+
+
+def _boolean_columns(data: Data, names: list[str]) -> set[str]:
+    table = as_table(data, names)
+    return {
+        name
+        for position, name in enumerate(table.names)
+        if table.floats(position) is None
+        and {type(value) for value in table.distinct(position).values} - {type(None)} == {bool}
+    }
 
 
 class _Source:

@@ -28,6 +28,7 @@ from tree2rules.core.sheet import Sheet
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
+from tree2rules.rules.edits import as_learned, is_edited, is_trained_without_seal
 from tree2rules.rules.extract import extract_rules
 from tree2rules.rules.source import Source
 
@@ -324,9 +325,17 @@ class Model:
             raise OptionError(f"the option {name} does not apply to {to}")
         return str(method(**options))
 
-    def save(self, path: PathLike, **options: Any) -> None:
-        """Write the format that the file's ending names."""
-        write_text(path, self.export(format_of(path), **options))
+    def save(self, path: PathLike, *, force: bool = False, **options: Any) -> None:
+        """Write the format that the file's ending names.
+
+        Without `force`, it replaces no data, no read-only file, and no hand edits that it lacks.
+        """
+        from tree2rules.formats.overwriting import Content, check_replaceable, content_of_model
+
+        to = format_of(path)
+        new = content_of_model(self.written) if to in ("text", "json") else Content.OTHER
+        check_replaceable(path, new, force)
+        write_text(path, self.export(to, **options))
 
     def check(
         self,
@@ -475,12 +484,13 @@ class Model:
         data: Data = None,
         *,
         file: PathLike | None = None,
+        table: str | None = None,
         **options: Any,
     ) -> "Verification":
         """Run exports on real engines, and compare. `options` are those that `to_sql` was given."""
         from tree2rules.verify.compare import verify
 
-        return verify(self.decider, self.rule_set, engine, data, file, options)
+        return verify(self.decider, self.rule_set, engine, data, file, table, options)
 
     def simplify(
         self,
@@ -518,15 +528,22 @@ class Model:
             return Model(compile_rules(rule_set), rule_set, Notes(simplification=report))
 
         from tree2rules.data.examples import with_every_column
-        from tree2rules.learn.spellings import with_spellings
         from tree2rules.review.refitting import RefitOptions, refitted
 
-        examples = with_every_column(self.decider.schema, data, target, weights, ignore)
+        schema = self.decider.schema
+        if self.written and is_trained_without_seal(self.written):  # it may have had --ignore
+            schema = replace(schema, is_closed=True)
+        examples = with_every_column(
+            schema, self.rule_set.tested_features, data, target, weights, ignore
+        )
         options = RefitOptions(names, *fitting, threads, progress)
         rule_set, notes = refitted(self.rule_set, self.decider, examples, options)
+        left_out = [ignore] if isinstance(ignore, str) else ignore
+        features = tuple(f for f in rule_set.schema.features if f.name not in left_out)
+        rule_set = replace(rule_set, schema=replace(rule_set.schema, features=features))
         for caution in notes.cautions:
             notify(caution)
-        return Model(*with_spellings(compile_rules(rule_set), rule_set), notes)
+        return Model(compile_rules(rule_set), rule_set, notes)
 
     def prune(
         self,
@@ -547,6 +564,8 @@ class Model:
 
         self.require_counts()
         pruning = Pruning(method, alpha, confidence, max_leaves, min_leaf)
-        return Model(
-            *prune_existing(self.decider, self.written, pruning, criterion, data, target, weights)
+        decider, written, notes = prune_existing(
+            self.decider, self.written, pruning, criterion, data, target, weights
         )
+        written = written and as_learned(written, is_edited(self.rule_set))
+        return Model(decider.without_untested_values(), written, notes)

@@ -9,9 +9,8 @@ import polars as pl
 
 from tree2rules.core.errors import DataError
 from tree2rules.core.sheet import Sheet
-from tree2rules.data.files import read_pieces
-from tree2rules.data.frames import PolarsTable
-from tree2rules.data.source import File
+from tree2rules.data.file import File
+from tree2rules.data.files import FileTable, read_pieces
 from tree2rules.data.writing import write_pieces
 from tree2rules.model import Model
 from tree2rules.review.explain import Reasons, count_unusual, unusual_sheet
@@ -21,7 +20,7 @@ def _by_rule(model: Model, outputs: str | Sequence[str], prefix: str) -> pl.Data
     return pl.DataFrame(pl.Series(n, own.tolist()) for n, own in model.outputs(outputs, prefix))
 
 
-def _beside(table: PolarsTable, added: pl.DataFrame) -> tuple[PolarsTable, pl.DataFrame]:
+def _beside(table: FileTable, added: pl.DataFrame) -> tuple[FileTable, pl.DataFrame]:
     for name in set(added.columns).intersection(table.names):
         raise DataError(f"{table.origin} already has a column {name!r}. Add --prefix model_.")
     return table, added
@@ -40,7 +39,7 @@ def score_file(
     columns, unusual = _by_rule(model, outputs, prefix), []
     encoder = model.rules_encoder if explain else model.encoder
 
-    def scored() -> Iterator[tuple[PolarsTable, pl.DataFrame]]:
+    def scored() -> Iterator[tuple[FileTable, pl.DataFrame]]:
         for table in read_pieces(file):
             reached = model.evaluator(matrix := encoder(table))
             unusual.append(count_unusual(model.decider, matrix))
@@ -55,7 +54,7 @@ def score_file(
 
 
 def write_moved(
-    old: Model, new: Model, table: PolarsTable, rows: Sequence[int], sink: BinaryIO, path: Path
+    old: Model, new: Model, table: FileTable, rows: Sequence[int], sink: BinaryIO, path: Path
 ) -> None:
     """The given rows, with each model's outcome and rule."""
     sides = [

@@ -15,7 +15,6 @@ from tree2rules.learn.learners import Job, Learner, chosen_learner, fit
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.options import OPTION_NAMES, Options
 from tree2rules.learn.settings import Progress
-from tree2rules.learn.spellings import with_spellings
 from tree2rules.model import Model
 from tree2rules.review.cutoff import unanswered_class, what_is_flagged
 from tree2rules.review.estimate import estimate_by_folds
@@ -87,7 +86,8 @@ def train(
             job.cutoff is not None,
         )
         notes = replace(notes, estimate=found)
-    return Model(*with_spellings(model.decider, model.written), notes)
+    decider = model.decider if model.written else model.decider.without_untested_values()
+    return Model(decider, model.written, notes)
 
 
 def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:

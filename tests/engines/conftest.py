@@ -3,7 +3,7 @@ import pytest
 from tests.support import servers
 
 LIGHT = ["sqlite", "duckdb"]
-HEAVY = ["postgres", "mysql", "clickhouse", "spark"]
+HEAVY = ["postgres", "mysql", "mariadb", "clickhouse", "spark"]
 
 
 def marked(names):
@@ -19,6 +19,12 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def mysql():
+    with servers.mysql() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def mariadb():
     with servers.mariadb() as url:
         yield url
 
@@ -33,7 +39,7 @@ def spark():
 @pytest.fixture(params=marked([*LIGHT, *HEAVY, "python", "javascript"]))
 def engine(request):
     """What `verify` takes: a name, or the URL of a server that the tests have started."""
-    if request.param in ("postgres", "mysql", "spark"):
+    if request.param in ("postgres", "mysql", "mariadb", "spark"):
         started = request.getfixturevalue(request.param)
         return "spark" if request.param == "spark" else started
     return request.param

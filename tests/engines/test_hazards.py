@@ -23,7 +23,8 @@ def passing(run, dialect, test, column_type, *cells):
     run(f"CREATE TABLE hazard (n INT, x {column_type}) {using}")
     for number, cell in enumerate(cells):
         run(f"INSERT INTO hazard SELECT {number}, {cell}")
-    case = t2r.parse(f"IF {test} THEN 1 ELSE 0").to_sql(dialect)
+    rules = test if test.startswith("FEATURE") else f"IF {test}"
+    case = t2r.parse(f"{rules} THEN 1 ELSE 0").to_sql(dialect.replace("mariadb", "mysql"))
     found = [int(row[0]) for row in run(f"SELECT {case} FROM hazard ORDER BY n")]
     run("DROP TABLE hazard")
     return found
@@ -49,11 +50,13 @@ def run(request, dialect):
             connection.execute("CREATE EXTENSION IF NOT EXISTS citext")
             connection.execute("DROP TYPE IF EXISTS letter; CREATE TYPE letter AS ENUM ('a', 'A')")
             yield runner(connection)
-    elif dialect == "mysql":
+    elif dialect in ("mysql", "mariadb"):
         import pymysql
 
-        (socket,) = parse_qs(urlsplit(request.getfixturevalue("mysql")).query)["unix_socket"]
-        with pymysql.connect(unix_socket=socket, user="root", database="test") as connection:
+        (socket,) = parse_qs(urlsplit(request.getfixturevalue(dialect)).query)["unix_socket"]
+        with pymysql.connect(
+            unix_socket=socket, user="root", database="test", autocommit=True
+        ) as connection:
             yield runner(connection)
     elif dialect == "clickhouse":
         from chdb.session import Session
@@ -66,6 +69,7 @@ def run(request, dialect):
 
 
 def cases(*rows):
+    rows += tuple(("mariadb", *row[1:]) for row in rows if row[0] == "mysql")
     return [
         pytest.param(*row, marks=() if row[0] in ("sqlite", "duckdb") else engines) for row in rows
     ]
@@ -108,7 +112,9 @@ def test_every_number_type_compares_as_a_float64(run, dialect, single, decimal, 
 )
 def test_collations_and_enums_do_not_loosen_a_comparison(run, dialect, column_type):
     for test in ("x = a", "x IN {a, unknown}"):
-        assert passing(run, dialect, test, column_type, "'a'", "'A'") == [1, 0]
+        exact = f"FEATURE x: category, exact IF {test}"
+        assert passing(run, dialect, exact, column_type, "'a'", "'A'") == [1, 0]
+        assert passing(run, dialect, test, column_type, "'a'", "'A'") == [1, 1]
 
 
 @engines
@@ -194,9 +200,88 @@ def test_the_statistics_query(run, dialect):
     run(f"CREATE TABLE loans (days INT, y VARCHAR(9)) {using}")
     run("INSERT INTO loans VALUES (10, 'good'), (45, 'bad'), (60, 'good'), (70, 'good')")
     model = t2r.parse("IF days > 30 THEN bad ELSE good")
-    rows = run(model.evaluation_sql(dialect, table="loans", target="y"))
+    rows = run(model.evaluation_sql(dialect.replace("mariadb", "mysql"), table="loans", target="y"))
     run("DROP TABLE loans")
     assert [[float(cell) for cell in row[2:]] for row in rows] == [
         [3, 0.75, pytest.approx(1 / 3), 1, 2],
         [1, 0.25, 1, 0, 1],
     ]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "boolean"),
+    cases(
+        ("sqlite", "TEXT", "INTEGER"),
+        ("duckdb", "VARCHAR COLLATE NOACCENT", "BOOLEAN"),
+        ("postgres", "text", "boolean"),
+        ("mysql", "VARCHAR(20) CHARACTER SET utf8mb4", "BOOLEAN"),
+        ("clickhouse", "Nullable(String)", "Nullable(Bool)"),
+        ("spark", "STRING", "BOOLEAN"),
+    ),
+)
+def test_folding_and_booleans_in_any_column_type(run, dialect, text, boolean):
+    texts = ["KIWI", " kiwi ", "KİWİ", "\u212aiwi", "kíwi", "CAFÉ", "cafe", "kiwi\xa0", " "]
+    cells, test = [f"'{own}'" for own in texts], "x IN {kiwi, Café} (or missing)"
+    expected = [1, 1, 0, 0, 0, 1, 0, 0, 1]
+    assert t2r.parse(f"IF {test} THEN 1 ELSE 0").predict({"x": texts}).tolist() == expected
+    assert passing(run, dialect, test, text, *cells) == expected
+    assert passing(run, dialect, "x IS MISSING", text, "'NA'", "'7'", "''") == [1, 0, 1]
+    for test in ("x = yes", "x = true", "FEATURE x: float32 IF x > 0.5"):
+        assert passing(run, dialect, test, boolean, "TRUE", "FALSE", "NULL") == [1, 0, 0]
+    assert passing(run, dialect, "x = false", text, "'true'", "'FALSE'", "NULL") == [0, 1, 0]
+    if dialect not in ("sqlite", "mysql", "mariadb"):
+        exact = "FEATURE x: category {no, yes}, exact IF x = yes"
+        assert passing(run, dialect, exact, boolean, "TRUE", "FALSE") == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text"),
+    cases(("sqlite", "TEXT"), ("duckdb", "VARCHAR"), ("postgres", "text"), ("mysql", "TEXT")),
+)
+def test_a_number_held_as_text_is_read_or_stops_the_query(run, dialect, text):
+    assert passing(run, dialect, "x > 5.5", text, "'10'", "'5'", "NULL") == [1, 0, 0]
+    whole = "FEATURE x: category {1, 2, 3} IF x IN {1, 2}"
+    assert passing(run, dialect, whole, text, "'2.0'", "'3'", "NULL") == [1, 0, 0]
+    for junk in ("'3,019'", "'soon'"):
+        with pytest.raises(Exception, match=r"not a number|onver|invalid input"):
+            passing(run, dialect, "x > 5.5", text, junk)
+
+
+@pytest.mark.parametrize("dialect", cases(("duckdb",), ("mysql",)))
+def test_an_enum_of_digits_compares_by_value(run, dialect):
+    for test in ("x = 1", "FEATURE x: category {0, 1} IF x = 1", "x = true"):
+        assert passing(run, dialect, test, "ENUM('0', '1')", "'0'", "'1'") == [0, 1]
+
+
+@engines
+@pytest.mark.parametrize("dialect", ["mysql", "mariadb"])
+def test_a_mysql_view_can_be_compared_with_a_column_of_any_collation(run, dialect):
+    run(
+        "CREATE TABLE viewed (x TEXT COLLATE utf8mb4_unicode_ci, y TEXT COLLATE utf8mb4_unicode_ci)"
+    )
+    run("INSERT INTO viewed VALUES ('Yes', 'bad'), ('no', 'bad')")
+    run(t2r.parse("IF x = yes THEN bad ELSE good").to_sql("mysql", table="viewed", view="v"))
+    run("SET collation_connection = utf8mb4_spanish_ci")
+    try:
+        assert run("SELECT x FROM v WHERE prediction = y") == [("Yes",)]
+        assert run("SELECT x FROM v WHERE prediction = 'good'") == [("no",)]
+    finally:
+        run("DROP VIEW v")
+        run("DROP TABLE viewed")
+
+
+@engines
+@pytest.mark.parametrize(("dialect", "single"), [("postgres", "real"), ("mysql", "FLOAT")])
+def test_verify_on_a_real_table(run, request, dialect, single):
+    run(f"CREATE TABLE real_rows (x {single}, plan CHAR(9), vip BOOLEAN, n TEXT)")
+    run("INSERT INTO real_rows VALUES (0.1, 'Gold', TRUE, '3,019'), (1234.5677, NULL, NULL, '1')")
+    url = request.getfixturevalue(dialect)
+    try:
+        model = t2r.parse(
+            "IF x <= 0.1 OR x > 1234.569 THEN a IF plan = gold AND vip = true THEN b ELSE c"
+        )
+        assert model.verify(url, table="real_rows").engines["agree"] == [2]
+        report = t2r.parse("IF x > 0 AND n > 5 THEN a ELSE b").verify(url, table="real_rows")
+        assert (report.ok, report.columns["column"]) == (False, ["n"])
+    finally:
+        run("DROP TABLE real_rows")

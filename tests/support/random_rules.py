@@ -9,11 +9,14 @@ HEADER = """PREDICT y: p, q, r
 FEATURE a: number
 FEATURE b: number, missing as 1
 FEATURE c: category {red, green, blue}
+FEATURE d: category {false, true}
 """
 _NUMBERS = [None, 0.5, 1.0, 1.5, 2.0, 2.5]
 ALL_ROWS = [
-    {"a": a, "b": b, "c": c}
-    for a, b, c in itertools.product(_NUMBERS, _NUMBERS, [None, "red", "green", "blue", "other"])
+    dict(zip("abcd", cells, strict=True))
+    for cells in itertools.product(
+        _NUMBERS, _NUMBERS, [None, "red", "green", "blue", "other"], [None, False, True]
+    )
 ]
 _OPERATORS = {
     "<": operator.lt,
@@ -32,7 +35,8 @@ _comparisons = (
         st.sampled_from(list(_OPERATORS)[:6]), st.sampled_from("ab"), st.integers(1, 2), _or_missing
     )
     | st.tuples(st.sampled_from(["IN", "NOT IN"]), st.just("c"), _colours, _or_missing)
-    | st.tuples(st.just("IS MISSING"), st.sampled_from("abc"))
+    | st.tuples(st.sampled_from(["=", "!="]), st.just("d"), st.booleans(), _or_missing)
+    | st.tuples(st.just("IS MISSING"), st.sampled_from("abcd"))
 )
 tests = st.recursive(
     _comparisons,

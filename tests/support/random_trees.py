@@ -79,7 +79,13 @@ def features(draw, name, text):
         return Feature(name, True, missing_as=draw(st.none() | numbers.map(lambda x: x + 0.0)))
     values = tuple(draw(value_lists(text)))
     stand_in = st.none() | st.sampled_from(values)
-    return Feature(name, False, values, draw(stand_in), draw(stand_in))
+    matching = None
+    if isinstance(values[0], str):
+        keys = {"", *(value.strip(" ").lower() for value in values)}
+        can_fold = len(keys) > len(values) and "true" not in keys and all(map(str.isascii, keys))
+        matching = draw(st.sampled_from(["exact", "any case"])) if can_fold else "exact"
+    unseen_as = None if isinstance(values[0], bool) else draw(stand_in)
+    return Feature(name, False, values, draw(stand_in), unseen_as, matching=matching)
 
 
 @st.composite
@@ -110,6 +116,11 @@ def naive_leaf(node, row):
         return 0
     feature = node["feature"]
     value = row[feature.name]
+    if value is not None and feature.matching == "any case" and value.isascii():
+        alike = (
+            own for own in feature.values if own.strip(" ").lower() == value.strip(" ").lower()
+        )
+        value = next(alike, value) if value.strip(" ") else None
     if value is None:
         value = feature.missing_as
     elif not feature.is_number and value not in feature.values and feature.unseen_as is not None:

@@ -40,24 +40,39 @@ def postgres():
             run("pg_ctl", *data, "-m", "immediate", "-w", "stop")
 
 
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
 @contextmanager
-def mariadb():
+def _mysql_kin(install, serve):
+    import pymysql
+
     with _folder("mysql") as folder:
         options = ["--no-defaults", f"--datadir={folder}/data", *["--user=mysql"] * IS_ROOT]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        install = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal"]
-        subprocess.run(install, check=True, **quiet)
+        subprocess.run([install[0], *options, *install[1:]], check=True, **_QUIET)
         options += [f"--socket={folder}/socket", "--skip-networking"]
-        with subprocess.Popen(
-            ["mariadbd", *options, "--character-set-server=utf8mb4"], **quiet
-        ) as server:
+        options += ["--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0"]
+        with subprocess.Popen([serve[0], *options, *serve[1:]], **_QUIET) as server:
             try:
                 while not (folder / "socket").exists():
-                    assert server.poll() is None, "MariaDB did not start"
+                    assert server.poll() is None, f"{serve[0]} did not start"
                     time.sleep(0.05)
+                with pymysql.connect(unix_socket=f"{folder}/socket", user="root") as connection:
+                    connection.query("CREATE DATABASE IF NOT EXISTS test")
                 yield f"mysql://root@localhost/test?unix_socket={folder}/socket"
             finally:
                 server.kill()
+
+
+def mariadb():
+    install = ["mariadb-install-db", "--auth-root-authentication-method=normal"]
+    return _mysql_kin(install, ["mariadbd"])
+
+
+def mysql():
+    """MariaDB also installs a `mysqld`, so MYSQL_HOME names the real one's folder."""
+    server = Path(os.environ["MYSQL_HOME"], "bin", "mysqld")
+    return _mysql_kin([server, "--initialize-insecure"], [server, "--mysqlx=OFF", "--skip-log-bin"])
 
 
 def spark():

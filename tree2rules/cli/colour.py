@@ -11,7 +11,7 @@ _STYLES = {
     "head": "1",
 }
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
-_KEYWORDS = "PREDICT|FEATURE|COUNTED|RULE|IF|AND|OR|NOT|IN|IS|MISSING|THEN|ELSE|ALWAYS"
+_KEYWORDS = "PREDICT|FEATURE|COUNTED|COLUMNS|ONLY|RULE|IF|AND|OR|NOT|IN|IS|MISSING|THEN|ELSE|ALWAYS"
 _RULES = re.compile(
     rf"(?:(?<=THEN )|(?<=ELSE )|(?<=ALWAYS ))(?!IF |RULE )(?P<outcome>{_QUOTED}|\S+)"
     rf"|{_QUOTED}|(?P<faint>#.*|\[(?:{_QUOTED}|[^\]\n])*\])|\b(?P<keyword>{_KEYWORDS})\b"

@@ -7,13 +7,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import typer
 
 from tree2rules.cli.colour import coloured
 from tree2rules.core.errors import OptionError
-from tree2rules.core.files import file_errors, replacing
+from tree2rules.core.files import check_writable, file_errors, replacing
+
+if TYPE_CHECKING:
+    from tree2rules.formats.overwriting import Content
+    from tree2rules.model import Model
 
 _CLOSED_PIPE = 141  # as if killed by SIGPIPE, like other tools in a pipeline
 _CLEAR_LINE = "\r\x1b[K"
@@ -35,10 +39,47 @@ class ProgressLine:
             print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
 
 
-def check_not_input(output: Path | None, *inputs: Path | None) -> None:
-    for path in inputs:
-        if output and path and output.is_file() and path.is_file() and output.samefile(path):
-            raise OptionError(f"{output} is this command's own input. Choose another output file.")
+def check_output(
+    output: Path | None, force: bool, *inputs: Path | None, new: "Content | None" = None
+) -> None:
+    """Refuse, before any long work, an output that would lose something."""
+    from tree2rules.formats.overwriting import Content, check_replaceable
+
+    if output is None or str(output) == "-":
+        return
+    if not force and any(_is_same_file(path, output) for path in inputs if path):
+        raise OptionError(
+            f"{output} is this command's own input. Choose another file, or add --force."
+        )
+    check_replaceable(output, new or Content.OTHER, force)
+
+
+def _is_same_file(path: Path, output: Path) -> bool:
+    try:
+        source = os.fstat(sys.stdin.fileno()) if str(path) == "-" else path.stat()
+        return output.is_file() and os.path.samestat(source, output.stat())
+    except (OSError, ValueError):
+        return False
+
+
+def check_model_output(
+    output: Path | None,
+    force: bool,
+    *data: Path | None,
+    origin: "tuple[Path, Model] | None" = None,
+    to: str | None = None,
+) -> None:
+    """For a new model, or one made from `origin`, whose own file it may replace."""
+    from tree2rules.formats.overwriting import Content, content_of_model
+
+    path, model = origin or (None, None)
+    if (to or model_format(output)) not in ("text", "json"):
+        check_output(output, force, path, *data)
+    elif output and path and output.is_file() and output.samefile(path):
+        check_writable(output, force)
+    else:
+        new = content_of_model(model.written) if model and output else Content.LEARNED_MODEL
+        check_output(output, force, *data, new=new)
 
 
 @contextmanager
@@ -50,8 +91,10 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
             return
         print(_CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
         with file_errors("write", "standard output"):
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+            sys.stdout.flush()
+            # Unbuffered, as under PYTHONUNBUFFERED, a write may stop short without an error.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+                yield file
     except BrokenPipeError:
         raise typer.Exit(_CLOSED_PIPE) from None
 

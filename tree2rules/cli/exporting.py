@@ -7,7 +7,7 @@ from typer import Exit
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, emit, emit_report, model_format
+from tree2rules.cli.console import check_model_output, check_output, emit, emit_report, model_format
 from tree2rules.cli.options import option
 
 Dialect = Annotated[
@@ -34,6 +34,7 @@ def export(
         ),
     ] = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     layout: Annotated[str | None, option("flat or nested, for text and sql.")] = None,
     dialect: Dialect = None,
     table: Table = None,
@@ -53,12 +54,14 @@ def export(
 ) -> None:
     """Write a model as rule text, code or SQL."""
     if template:
-        check_not_input(output, model, template)
+        check_output(output, force, model, template)
         emit(t2r.load(model).render(template), output)
         return
     to = to or ("sql" if dialect and not output else model_format(output))
-    if to not in ("text", "json"):
-        check_not_input(output, model)
+    loaded = t2r.load(model)
+    check_model_output(output, force, origin=(model, loaded), to=to)
+    if output and output.suffix.lower() in (".rules", ".json") and to != model_format(output):
+        raise t2r.OptionError(f"{output} would no longer load if it held {to}. Change its ending.")
     options = o.given(
         layout=layout,
         dialect=dialect,
@@ -72,7 +75,7 @@ def export(
         vectorised=vectorised,
         max_depth=max_depth,
     )
-    emit(t2r.load(model).export(to, **options), output, to)
+    emit(loaded.export(to, **options), output, to)
 
 
 def verify(
@@ -80,11 +83,16 @@ def verify(
     engine: Annotated[
         list[str] | None,
         option(
-            "python, javascript, sqlite, duckdb, clickhouse, spark, or a postgresql:// or mysql:// "
-            "URL. Repeatable. Default: sqlite and python."
+            "python, javascript, sqlite, duckdb, clickhouse, spark, a postgresql:// or mysql:// "
+            "URL, or a SQLite or DuckDB file. Repeatable. Default: sqlite and python."
         ),
     ] = None,
-    data: Annotated[Path | None, option("Add these rows to the probes.", metavar="DATA")] = None,
+    data: Annotated[
+        Path | None, option("Also test these rows, as each engine loads them.", metavar="DATA")
+    ] = None,
+    table: Annotated[
+        str | None, option("Also test this table of the database, read-only.", metavar="NAME")
+    ] = None,
     file: Annotated[
         Path | None,
         option("Check this earlier .sql, .py or .mjs export.", "--file", metavar="FILE"),
@@ -103,6 +111,6 @@ def verify(
         layout=layout, prefix=prefix, columns=o.pairs(columns, "--column"), name_case=name_case
     )
     rows = o.data_file(data, encoding, separator, decimal)
-    report = t2r.load(model).verify(engine, rows, file=file, **options)
+    report = t2r.load(model).verify(engine, rows, file=file, table=table, **options)
     emit_report(report, as_json, None)
     raise Exit(0 if report.ok else 1)

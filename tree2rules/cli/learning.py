@@ -8,12 +8,12 @@ import tree2rules as t2r
 from tree2rules.cli import options as o
 from tree2rules.cli.console import (
     ProgressLine,
-    check_not_input,
+    check_model_output,
+    check_output,
     count_of,
     emit_edited,
     emit_model,
     emit_report,
-    model_format,
     say,
 )
 from tree2rules.cli.options import option
@@ -49,6 +49,7 @@ def train(
     data: o.DataPath,
     target: Target,
     output: o.OutputPath = None,
+    force: o.Force = False,
     algorithm: Annotated[str | None, option("compact (default), cart, c45 or id3.")] = None,
     criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
     task: Annotated[str | None, option("classification or regression.")] = None,
@@ -88,8 +89,7 @@ def train(
     decimal: o.Decimal = None,
 ) -> None:
     """Learn a tree, and print its rules."""
-    check_not_input(output, data, validation)
-    model_format(output)
+    check_model_output(output, force, data, validation)
     model = t2r.train(
         o.data_file(data, encoding, separator, decimal),
         target,
@@ -182,13 +182,14 @@ def gains(
     ignore: Ignore = None,
     categorical: Categorical = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     as_json: o.AsJson = False,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
 ) -> None:
     """Entropy, gain, gain ratio and Gini for each column."""
-    check_not_input(output, data)
+    check_output(output, force, data)
     file = o.data_file(data, encoding, separator, decimal)
     options = o.given(weights=weights, ignore=ignore, categorical=categorical)
     report = t2r.gains(file, target, unit=unit, **options)
@@ -203,6 +204,7 @@ def prune(
         option("Validation rows; for error-based, the training rows.", "--data", metavar="DATA"),
     ] = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     alpha: Alpha = None,
     confidence: Confidence = None,
     max_leaves: MaxLeaves = None,
@@ -216,8 +218,9 @@ def prune(
     decimal: o.Decimal = None,
 ) -> None:
     """Cut an existing tree back."""
-    check_not_input(output, data)
-    pruned = t2r.load(model).prune(
+    loaded = t2r.load(model)
+    check_model_output(output, force, data, origin=(model, loaded))
+    pruned = loaded.prune(
         method,
         o.data_file(data, encoding, separator, decimal),
         target=target,
@@ -238,6 +241,7 @@ def simplify(
         Path | None, option("Fit the rules to these rows.", "--data", metavar="DATA")
     ] = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     max_rules: Annotated[int | None, option("At most this many rules, ELSE included.")] = None,
     max_conditions: Annotated[int | None, option("At most this many conditions in all.")] = None,
     keep: Keep = None,
@@ -254,8 +258,8 @@ def simplify(
     decimal: o.Decimal = None,
 ) -> None:
     """Fewer, shorter rules: the same outcomes without data, fitted afresh with it."""
-    check_not_input(output, data)
-    model_format(output)
+    loaded = t2r.load(model)
+    check_model_output(output, force, data, origin=(model, loaded))
     options = o.given(
         target=target,
         weights=weights,
@@ -269,7 +273,7 @@ def simplify(
         cost=cost,
     )
     file = o.data_file(data, encoding, separator, decimal)
-    simpler = t2r.load(model).simplify(file, **options, progress=ProgressLine())
+    simpler = loaded.simplify(file, **options, progress=ProgressLine())
     emit_model(simpler, output)
     _summarise(simpler, curve)
     if flag is None and cost is None and data:
@@ -286,6 +290,7 @@ def cutoff(
     ] = None,
     keep: Keep = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     target: o.Target = None,
     as_json: o.AsJson = False,
     encoding: o.Encoding = None,
@@ -293,12 +298,12 @@ def cutoff(
     decimal: o.Decimal = None,
 ) -> None:
     """Show what each cut-off would catch, or apply one with --flag or --cost."""
-    check_not_input(output, data)
     file, loaded = o.data_file(data, encoding, separator, decimal), t2r.load(model)
     if flag is None and cost is None:
-        check_not_input(output, model)
+        check_output(output, force, model, data)
         emit_report(loaded.cutoff(file, positive=positive, target=target), as_json, output)
         return
+    check_model_output(output, force, data, origin=(model, loaded))
     share = o.amount(flag, "--flag")
     new = loaded.cutoff(
         file, positive=positive, target=target, flag=share, cost=cost, keep=keep or ()

@@ -3,9 +3,11 @@
 import gc
 import io
 import os
+import signal
 import sys
 import warnings
-from typing import Annotated, Any
+from contextlib import redirect_stderr
+from typing import Annotated, Any, TextIO, cast
 
 import typer
 
@@ -14,6 +16,7 @@ from tree2rules.cli import exporting, learning, presenting, reviewing, scoring
 from tree2rules.cli.console import say
 from tree2rules.core import startup
 from tree2rules.core.errors import Error, Notice
+from tree2rules.db.urls import masked, passwords_in
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -59,6 +62,25 @@ def _options(
     """
 
 
+class _WithoutPasswords:
+    """Standard error. A usage error quotes the argument at fault, which may be a database's URL."""
+
+    def __init__(self, stream: TextIO, arguments: list[str]) -> None:
+        self._stream = stream
+        self._passwords = [own for argument in arguments for own in passwords_in(argument)]
+
+    def masked(self, text: str) -> str:
+        return masked(text, self._passwords)
+
+    def write(self, text: str) -> int:
+        return self._stream.write(self.masked(text))
+
+    def __getattr__(self, name: str) -> object:
+        if name == "buffer":  # or click would write around the mask
+            raise AttributeError(name)
+        return getattr(self._stream, name)
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     said: set[str] = set()
@@ -69,15 +91,16 @@ def main(arguments: list[str] | None = None) -> int:
             say(f"note: {message}")
 
     startup.listeners[:] = [show_notice]
+    stderr = _WithoutPasswords(sys.stderr, sys.argv[1:] if arguments is None else arguments)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), redirect_stderr(cast(TextIO, stderr)):
             warnings.simplefilter("always", Notice)
             warnings.showwarning = show_notice
             app(arguments, "tree2rules")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Error as error:
-        say(f"error: {error}")
+        say(stderr.masked(f"error: {error}"))
     except MemoryError:
         say("error: there is not enough memory for this")
     return 2
@@ -92,6 +115,9 @@ def run() -> None:
     gc.set_threshold(200_000)
     # numba imports SciPy, if it is there, only to look for linear algebra that no kernel uses.
     sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+    for name in ("SIGTERM", "SIGHUP"):  # leaving by an exception removes a half-written file
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     status = main()
     sys.stderr.flush()
     os._exit(status)

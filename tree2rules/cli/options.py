@@ -20,6 +20,9 @@ OutputPath = Annotated[
     Path | None,
     option("Write here, in the format that the ending names.", "--output", "-o", metavar="FILE"),
 ]
+Force = Annotated[
+    bool, option("Replace the output even if it holds data or edits, or is read-only.", "--force")
+]
 AsJson = Annotated[bool, option("Print the report as JSON.", "--json")]
 Target = Annotated[str | None, option("The column of true outcomes.", "--target", metavar="COLUMN")]
 Weights = Annotated[str | None, option("A column of row weights.", "--weights", metavar="COLUMN")]
@@ -46,7 +49,7 @@ Prefix = Annotated[str | None, option("Put this before the name of each added co
 
 
 def data_file(path: Path | None, encoding: str | None, separator: str | None, decimal: Any) -> Any:
-    from tree2rules.data.source import File
+    from tree2rules.data.file import File
 
     separator = "\t" if separator in ("\\t", "tab") else separator
     return path and File(str(path), encoding, separator, decimal)

@@ -7,7 +7,7 @@ from typer import Argument
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_ending, check_not_input, emit
+from tree2rules.cli.console import check_ending, check_output, emit
 from tree2rules.cli.learning import Categorical, Ignore
 from tree2rules.cli.options import option
 from tree2rules.cli.reviewing import Rows
@@ -17,6 +17,7 @@ from tree2rules.core.errors import check_choice
 def report(
     model: o.ModelPath,
     output: o.OutputPath = None,
+    force: o.Force = False,
     data: Rows = None,
     old: Annotated[Path | None, option("Show what changed since this.", metavar="MODEL")] = None,
     title: Annotated[str | None, option("The page's title.")] = None,
@@ -26,7 +27,7 @@ def report(
     decimal: o.Decimal = None,
 ) -> None:
     """Write one HTML page for reviewers, which works offline."""
-    check_not_input(output, model, data, old)
+    check_output(output, force, model, data, old)
     check_ending(output, ".html", ".htm")
     file = o.data_file(data, encoding, separator, decimal)
     emit(
@@ -60,7 +61,7 @@ def plot(
 ) -> None:
     """Draw the tree, its pruning curve or gains chart; or a table's gains or entropy."""
     check_choice("kind", kind, ("tree", "pruning", "gains", "entropy"))
-    check_not_input(output, source, data)
+    check_output(output, False, source, data)
     if kind == "tree":
         t2r.load(source).plot(output, max_depth)
     elif kind == "pruning":

@@ -8,12 +8,12 @@ from typer import Argument, Exit
 import tree2rules as t2r
 from tree2rules.cli import options as o
 from tree2rules.cli.console import (
-    check_not_input,
+    check_model_output,
+    check_output,
     destination,
     emit,
     emit_edited,
     emit_report,
-    model_format,
 )
 from tree2rules.cli.exporting import Columns, Dialect, NameCase
 from tree2rules.cli.learning import ClassWeight, class_weights
@@ -50,6 +50,7 @@ def diff(
     new: Annotated[Path, Argument(metavar="NEW", help="A .rules or .json file.")],
     data: Rows = None,
     moved: Annotated[Path | None, option("Write the rows that move here.", metavar="FILE")] = None,
+    force: o.Force = False,
     target: o.Target = None,
     as_json: o.AsJson = False,
     encoding: o.Encoding = None,
@@ -58,18 +59,19 @@ def diff(
 ) -> None:
     """Prove that two models agree, or show exactly where they do not."""
     from tree2rules.data.source import as_table
+    from tree2rules.formats.overwriting import Content
 
     if moved and not data:
         raise t2r.OptionError("--moved needs --data")
-    check_not_input(moved, old, new, data)
+    check_output(moved, force, old, new, data, new=Content.SCORED_TABLE)
     before, after = t2r.load(old), t2r.load(new)
     table = data and as_table(o.data_file(data, encoding, separator, decimal))
     report = before.diff(after, table, target=target)
     if moved:
-        from tree2rules.data.frames import PolarsTable
+        from tree2rules.data.files import FileTable
         from tree2rules.scoring import write_moved
 
-        assert isinstance(table, PolarsTable)
+        assert isinstance(table, FileTable)
         with destination(moved) as sink:
             write_moved(before, after, table, report.moved, sink, moved)
     emit_report(report, as_json, None)
@@ -80,6 +82,7 @@ def recount(
     model: o.ModelPath,
     data: o.DataPath,
     output: o.OutputPath = None,
+    force: o.Force = False,
     target: o.Target = None,
     weights: o.Weights = None,
     class_weight: ClassWeight = None,
@@ -88,11 +91,11 @@ def recount(
     decimal: o.Decimal = None,
 ) -> None:
     """Refresh the counts, and change nothing else. The output may be the model's own file."""
-    check_not_input(output, data)
-    model_format(output)
+    loaded = t2r.load(model)
+    check_model_output(output, force, data, origin=(model, loaded))
     file = o.data_file(data, encoding, separator, decimal)
     options = o.given(target=target, weights=weights, class_weight=class_weights(class_weight))
-    emit_edited(t2r.load(model).recount(file, **options), output)
+    emit_edited(loaded.recount(file, **options), output)
 
 
 def evaluate(
@@ -115,13 +118,14 @@ def evaluate(
     target: o.Target = None,
     weights: o.Weights = None,
     output: o.OutputPath = None,
+    force: o.Force = False,
     as_json: o.AsJson = False,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
     decimal: o.Decimal = None,
 ) -> None:
     """Statistics of the model and of each rule, with drift between tables."""
-    check_not_input(output, model, *data or ())
+    check_output(output, force, model, *data or ())
     shared = o.given(target=target, positive=positive)
     for_sql = o.given(dialect=dialect, columns=o.pairs(columns, "--column"), name_case=name_case)
     if table and not (data or weights or sort):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_not_input, destination, say
+from tree2rules.cli.console import check_output, destination, say
 from tree2rules.cli.options import option
 
 
@@ -12,6 +12,7 @@ def predict(
     model: o.ModelPath,
     data: o.DataPath,
     output: o.OutputPath = None,
+    force: o.Force = False,
     outputs: o.Outputs = None,
     prefix: o.Prefix = None,
     explain: Annotated[
@@ -22,9 +23,10 @@ def predict(
     decimal: o.Decimal = None,
 ) -> None:
     """Copy a table, adding the model's prediction to each row."""
+    from tree2rules.formats.overwriting import Content
     from tree2rules.scoring import score_file
 
-    check_not_input(output, model, data)
+    check_output(output, force, model, data, new=Content.SCORED_TABLE)
     file = o.data_file(data, encoding, separator, decimal)
     with destination(output) as sink:
         options = o.given(outputs=outputs, prefix=prefix, explain=explain)

@@ -154,3 +154,13 @@ def lower_bound(cut: float) -> tuple[str, float]:
 def number_text(number: float) -> str:
     """The shortest decimal that reads back as the same float64."""
     return repr(float(number) + 0.0).removesuffix(".0").replace("e+", "e").replace("e-0", "e-")
+
+
+def two_valued(condition: Condition) -> Condition:
+    """A condition on a boolean, in the one form that leaves no room for a third value.
+
+    Only true is ever listed, so "all others" means false.
+    """
+    assert isinstance(condition, Categories)
+    if_true, if_false = condition.passes(True), condition.passes(False)
+    return Categories(frozenset([True] * (if_true != if_false)), if_false, condition.missing)

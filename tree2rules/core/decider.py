@@ -1,13 +1,14 @@
 """A model in the form that is run and exported."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tree2rules.core.condition import Numbers
 from tree2rules.core.rule import Test, clauses
 from tree2rules.core.schema import Outcome, Schema
 from tree2rules.core.tree import Floats, Ints, Tree
@@ -61,3 +62,16 @@ class Decider:
         for _, test in self.overrides:
             used.update(self.schema.positions[clause.feature] for clause in clauses(test))
         return sorted(used)
+
+    def cuts(self, position: int) -> list[float]:
+        """Every place at which some test parts a feature's numbers, in order."""
+        cuts = set(self.tree.threshold[self.tree.feature == position].tolist())
+        for _, test in self.overrides:
+            for feature, condition in clauses(test):
+                if self.schema.positions[feature] == position and isinstance(condition, Numbers):
+                    cuts.update(condition.cuts)
+        return sorted(cuts - {np.inf})
+
+    def without_untested_values(self) -> "Decider":
+        schema = self.schema.keeping_values_of(set(self.used_features))
+        return replace(self, schema=schema, tree=replace(self.tree, features=schema.features))

@@ -45,6 +45,25 @@ def decoded(content: bytes, path: PathLike, encoding: str = "utf-8-sig") -> str:
         raise FileError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def check_writable(path: PathLike, force: bool = False) -> None:
+    """So that no long work ends in a file that cannot be written."""
+    with file_errors("write", path):
+        final = Path(path).resolve()
+        if Path(path).exists() and not final.is_file() and not final.is_dir():
+            return  # a device or a pipe
+        if final.is_dir():
+            raise FileError(f"cannot write {path}: it is a folder")
+        if not final.parent.is_dir():
+            raise FileError(f"cannot write {path}: there is no folder {Path(path).parent}")
+        if not os.access(final.parent, os.W_OK):
+            raise FileError(f"cannot write {path}: its folder is read-only")
+        is_locked = final.exists() and not (
+            final.stat().st_mode & 0o222 and os.access(final, os.W_OK)
+        )
+        if is_locked and not force:
+            raise FileError(f"{path} is read-only. Make it writable, or replace it with --force.")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is written in full."""

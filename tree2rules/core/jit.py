@@ -1,6 +1,11 @@
 """Compiling the hot loops. Importing numba is slow, so only kernel modules import this."""
 
+import hashlib
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +21,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Kernels never allocate. That frees them of reference counting, which costs time both to
 # compile and to run.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+_COMPILED_MODULES = {__name__}
 
 # An index that cannot be negative spares the check for Python's wrap-around.
 unsigned = np.uint64
@@ -33,8 +40,24 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+@cache
+def _digest_of_code(module: str) -> str:
+    """Of a module's source, and of the numbers, tuples and compiled code that it imports."""
+    digest = hashlib.sha256(Path(sys.modules[module].__file__ or "").read_bytes())
+    for value in list(vars(sys.modules[module]).values()):
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+        if isinstance(value, int | float) or hasattr(value, "_fields"):
+            digest.update(repr(getattr(value, "_fields", value)).encode())
+        if home != module and home in _COMPILED_MODULES:
+            digest.update(_digest_of_code(home).encode())
+    return digest.hexdigest()[:12]
+
+
 def kernel(function: F) -> F:
     """A loop that Python calls, compiled on first use and kept on disk."""
+    # numba looks only at the kernel's own file, but the name is part of the cache's file name.
+    _COMPILED_MODULES.add(function.__module__)
+    function.__qualname__ += f"_{_digest_of_code(function.__module__)}"
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # there is no writable folder for the cache
@@ -43,6 +66,7 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A function that only kernels call."""
+    _COMPILED_MODULES.add(function.__module__)
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import OptionError, check_choice
 
+# The start of text that a spreadsheet would run. A lone sign or a signed number is harmless.
+FORMULA = r"^\s*([=@]|[-+].*[^0-9.,%\s])"
 OUTPUTS = ("prediction", "probability", "rule")
 
 

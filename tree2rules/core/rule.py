@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tree2rules.core.condition import Condition, is_empty, is_everything
+from tree2rules.core.condition import Condition, is_empty, is_everything, two_valued
 from tree2rules.core.schema import Outcome, Schema
 
 ELSE = "else"  # the name of the rule that takes the rest
@@ -89,6 +89,17 @@ def clauses(test: Test) -> Iterator[Clause]:
                 yield from clauses(option)
 
 
+def with_two_valued_booleans(test: Test, schema: Schema) -> Test:
+    return tuple(
+        AnyOf(tuple(with_two_valued_booleans(option, schema) for option in part.options))
+        if isinstance(part, AnyOf)
+        else Clause(part.feature, two_valued(part.condition))
+        if schema[part.feature].kind == "flag"
+        else part
+        for part in test
+    )
+
+
 def narrowed(region: Region, feature: str, condition: Condition) -> Region:
     return {**region, feature: region[feature] & condition if feature in region else condition}
 
@@ -102,7 +113,14 @@ def restrict(test: Test, region: Region) -> Test | None:
             possible = [option for option in options if option is not None]
             if not possible:
                 return None
-            left += any_of(possible)
+            joined = any_of(possible)
+            # Options that were merged into one condition may now be settled.
+            is_merged = len(possible) > 1 and not (
+                joined and isinstance(joined[0], AnyOf) and joined[0].options == tuple(possible)
+            )
+            if (rest := restrict(joined, region) if is_merged else joined) is None:
+                return None
+            left += rest
             continue
         known = region.get(part.feature)
         if known == part.condition:
@@ -156,6 +174,7 @@ class RuleSet:
     comments: Comments = field(default_factory=Comments)
     fingerprint: str | None = None  # of the logic that the counts were taken for
     stale: bool = False  # whether the logic has changed since
+    seal: str | None = None  # a digest of the rules as they were learned, to tell edits by
 
     @property
     def tested_features(self) -> list[int]:

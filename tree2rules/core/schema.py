@@ -1,15 +1,18 @@
 """The columns that a model reads and the one that it predicts."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
 from tree2rules.core.condition import ANY_CATEGORY, ANY_NUMBER, Condition, Value
 from tree2rules.core.errors import ModelError
+from tree2rules.core.folding import ANY_CASE, EXACT, are_alike, spellings_of
 from tree2rules.core.limits import MOST_CATEGORIES, MOST_CELLS, MOST_CLASSES
 from tree2rules.core.rounding import Rounding
 
 Outcome = Value | float
+_KINDS = {float: "number", str: "text", int: "whole", bool: "flag"}
 
 
 class Unseen(Enum):
@@ -30,8 +33,7 @@ class Feature:
     unseen_as: Value | Unseen | None = None
     undeclared: tuple[Value, ...] = ()  # categories that only a rule names
     rounding: Rounding | None = None  # it can name every cut that the model has
-    # While training: other spellings, each with the category that it was merged into.
-    spellings: tuple[tuple[str, str], ...] = ()
+    matching: str | None = None  # ANY_CASE or EXACT; None leaves it to `is_folded`
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
@@ -49,6 +51,32 @@ class Feature:
         return type(self.values[0]) if self.values else str
 
     @property
+    def kind(self) -> str:
+        """Its row in the table of kinds."""
+        return _KINDS[self.value_type] if self.is_number or self.values else "any"
+
+    @cached_property
+    def is_folded(self) -> bool:
+        """Whether letter case and outer spaces are forgiven. They are, unless that merges two."""
+        if self.kind != "text" or self.matching == EXACT:
+            return False
+        return self.matching == ANY_CASE or not are_alike(self.texts)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(str, self.values))
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """For a folded feature, the code of each folded text that names a category."""
+        return spellings_of(self.texts)
+
+    @property
+    def bare(self) -> "Feature":
+        """Without any value from the data."""
+        return Feature(self.name, self.is_number)
+
+    @property
     def unseen_stand_in(self) -> Outcome | Unseen | None:
         if self.unseen_as is Unseen.AS_MISSING and self.missing_as is not None:
             return self.missing_as
@@ -60,6 +88,15 @@ class Feature:
 
     def in_order(self, values: frozenset[Value]) -> list[Value]:
         return sorted(values, key=self.codes.__getitem__)
+
+
+def exact_if_imported(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
+    """Version 1 could not say `exact`, but only an imported model has float32 features."""
+    if not any(feature.rounding for feature in features):
+        return features
+    return tuple(
+        replace(f, matching=EXACT) if f.kind == "text" and not f.matching else f for f in features
+    )
 
 
 @dataclass(frozen=True)
@@ -83,6 +120,12 @@ class Target:
 class Schema:
     features: tuple[Feature, ...]
     target: Target
+    is_closed: bool = False  # whether the user kept other columns out of training
+
+    def keeping_values_of(self, tested: Collection[int]) -> "Schema":
+        """Other features keep only their name and kind, so that a model leaks no data."""
+        features = (f if n in tested else f.bare for n, f in enumerate(self.features))
+        return replace(self, features=tuple(features))
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.condition import Categories, Condition, Numbers
+from tree2rules.core.condition import Categories, Condition, Numbers, two_valued
 from tree2rules.core.errors import ModelError
 from tree2rules.core.limits import MOST_CELLS
 from tree2rules.core.schema import Feature
@@ -126,10 +126,11 @@ class Tree:
         for value, branch in zip(feature.values, routes, strict=True):
             groups[branch].append(value)
         groups[unseen] = list(feature.codes.keys() - groups[unseen])
-        return [
+        conditions: list[Condition] = [
             Categories(frozenset(group), branch == unseen, branch == missing)
             for branch, group in enumerate(groups)
         ]
+        return list(map(two_valued, conditions)) if feature.kind == "flag" else conditions
 
     def walk(self) -> Iterator[tuple[int, dict[str, Condition]]]:
         """Each node with the region of rows that reach it, depth first from the left."""

@@ -1,6 +1,6 @@
 """Labelled rows to learn from or to test on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +10,12 @@ from tree2rules.core.errors import DataError, OptionError, notify, suggestion
 from tree2rules.core.limits import MOST_CATEGORIES, MOST_CLASSES
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Flags, Floats, Ints
-from tree2rules.data.cells import is_number
-from tree2rules.data.encode import CellReader, Encoder
-from tree2rules.data.infer import HoldsDates, read_column, refuse_totals, why_useless
+from tree2rules.data.encode import Encoder, encoded_column
+from tree2rules.data.infer import HoldsDates, read_column, read_numbers, refuse_totals, why_useless
 from tree2rules.data.source import Data, as_column, as_table
-from tree2rules.data.table import Table, folded
+from tree2rules.data.table import Table
+from tree2rules.kinds.cells import is_number
+from tree2rules.kinds.reading import loosely, reader_of
 
 MOST_NUMBERED_CLASSES = 20  # a target with more whole numbers than this is a quantity
 
@@ -67,7 +68,9 @@ def training_examples(
         raise DataError(f"{table.origin} has no rows")
     refuse_totals(table)
     left_out = {table.position(name) for name in _listed(ignore)}
-    left_out |= {c[1] for c in (target_column, weight_column) if c and c[0] is table}
+    left_out |= {weight_column[1]} if weight_column and weight_column[0] is table else set()
+    is_closed = bool(left_out)
+    left_out |= {target_column[1]} if target_column[0] is table else set()
     forced = {table.position(name) for name in _listed(categorical) if name != "*"}
     forced |= set(range(len(table.names))) if "*" in _listed(categorical) else set()
     if is_forced := target_column[0] is table and target_column[1] in forced:
@@ -76,7 +79,7 @@ def training_examples(
     if not features:
         raise DataError(f"{table.origin} has no column to learn from besides the target")
     schema_target, labels = _read_target(*target_column, is_quantity, is_forced)
-    examples = Examples(Schema(features, schema_target), matrix, labels)
+    examples = Examples(Schema(features, schema_target, is_closed), matrix, labels)
     return _finished(examples, weight_column)
 
 
@@ -93,7 +96,7 @@ def known_examples(
     except DataError as error:
         raise DataError(f"{error}\nName the column of true outcomes with --target.") from None
     classes = schema.target.classes
-    labels = CellReader(Feature(schema.target.name, not classes, classes)).column(*column)
+    labels = encoded_column(reader_of(Feature(schema.target.name, not classes, classes)), *column)
     if classes and (is_new := labels == len(classes)).any():
         found, codes = read_column(*column, as_category=True, keeps_spellings=True)
         new_codes, positions = np.unique(codes[is_new], return_inverse=True)
@@ -103,31 +106,80 @@ def known_examples(
             raise DataError(
                 f"the target has {odd[0]!r}, unlike the classes, such as {classes[0]!r}"
             )
+        _refuse_respelt(new, [c for n, c in enumerate(classes) if not (labels == n).any()])
         labels[is_new] += positions
         schema = replace(schema, target=Target(schema.target.name, (*classes, *new)))
     weight_column = None if weights is None else _column_of(table, weights, "weight")
     return _finished(Examples(schema, encoder(table), labels), weight_column)
 
 
+def _refuse_respelt(new: Sequence[object], absent: Sequence[object]) -> None:
+    """A class that no row has, beside a new label that is nearly it, is one class misspelt."""
+
+    def bare(label: object) -> str:
+        return loosely(str(label)).strip(".,;:!'\" ").replace(" ", "").replace("_", "")
+
+    classes = {bare(label): label for label in absent}
+    for label in new:
+        if bare(label) in classes:
+            raise DataError(
+                f"the data has the label {label!r}, where the rules say {classes[bare(label)]!r}. "
+                "Spell them alike."
+            )
+
+
 def with_every_column(
-    schema: Schema, data: Data, target: Any, weights: Any, ignore: str | Sequence[str]
+    schema: Schema,
+    tested: Collection[int],
+    data: Data,
+    target: Any,
+    weights: Any,
+    ignore: str | Sequence[str],
 ) -> Examples:
-    """As `known_examples`, with a new feature for each column that the model does not know."""
-    if isinstance(data, Examples):
-        return data
+    """As `known_examples`, but columns that no rule tests are read afresh, new ones included.
+
+    Features that are not to be learned from hold only missing values.
+    """
     table = Encoder(schema.features, ()).table(data)
-    for name in schema.positions.keys() & _listed(ignore):
-        raise OptionError(f"{name!r} is a feature of the model, so it cannot be ignored here")
-    known = [*schema.positions, *_listed(ignore), schema.target.name if target is None else target]
-    names = {folded(name) for name in (*known, weights) if isinstance(name, str)}
-    left_out = {position for position, name in enumerate(table.names) if folded(name) in names}
     for name in _listed(ignore):
         table.position(name)
-    if new := _read_features(table, left_out, set())[0]:
-        listed = ", ".join(feature.name for feature in new[:10]) + ", ..." * (len(new) > 10)
+        if schema.positions.get(name) in tested:
+            raise OptionError(f"the rules test {name!r}, so it cannot be ignored here")
+    ignored = [name for name in (*_listed(ignore), weights) if isinstance(name, str)]
+    settled = [f.name for n, f in enumerate(schema.features) if n in tested or f != f.bare]
+    skipped = {
+        loosely(name)
+        for name in (*settled, *ignored, schema.target.name if target is None else target)
+        if isinstance(name, str)
+    }
+    known = {loosely(feature.name): feature for feature in schema.features}
+    left_out = {n for n, name in enumerate(table.names) if loosely(name) in skipped}
+    unknown = {n for n, name in enumerate(table.names) if loosely(name) not in known} - left_out
+    if schema.is_closed and unknown:
+        listed = ", ".join(table.names[position] for position in sorted(unknown)[:10])
+        notify(f"left out columns that training left out: {listed}. A FEATURE line brings one in.")
+        left_out |= unknown
+    as_categories = {
+        n
+        for n, name in enumerate(table.names)
+        if loosely(name) in known and not known[loosely(name)].is_number
+    }
+    features = {feature.name: feature for feature in schema.features}
+    fresh = []
+    for feature in _read_features(table, left_out, set(), as_categories)[0]:
+        name = known.get(loosely(feature.name), feature).name
+        features[name] = replace(feature, name=name)
+        fresh.append(name)
+    if new := [name for name in fresh if name not in schema.positions]:
+        listed = ", ".join(new[:10]) + ", ..." * (len(new) > 10)
         notify(f"also learning from columns that the model lacks: {listed}. See --ignore.")
-    wider = replace(schema, features=(*schema.features, *new))
-    return known_examples(wider, range(len(wider.features)), table, target, weights)
+    wider = Schema(tuple(features.values()), schema.target, schema.is_closed or bool(ignored))
+    usable = [*fresh, *(name for name in settled if name not in ignored)]
+    needed = sorted({*tested, *(wider.positions[name] for name in usable)})
+    examples = known_examples(wider, needed, table, target, weights)
+    if len(needed) < len(features):
+        examples.matrix[:, np.setdiff1d(range(len(features)), needed)] = np.nan
+    return examples
 
 
 def _finished(examples: Examples, weight_column: tuple[Table, int] | None) -> Examples:
@@ -154,7 +206,7 @@ def _finished(examples: Examples, weight_column: tuple[Table, int] | None) -> Ex
 
 
 def _read_weights(table: Table, position: int) -> Floats:
-    weights = CellReader(Feature(table.names[position], is_number=True)).column(table, position)
+    weights = read_numbers(table, position)
     if not (is_fine := (weights >= 0) & (weights < 1e100)).all():
         place = table.row_label(int(np.argmin(is_fine)))
         raise DataError(f"{table.origin}, {place}: a weight must be a number, zero or more")
@@ -162,7 +214,7 @@ def _read_weights(table: Table, position: int) -> Floats:
 
 
 def _read_features(
-    table: Table, left_out: set[int], forced: set[int]
+    table: Table, left_out: set[int], forced: set[int], as_categories: Collection[int] = ()
 ) -> tuple[tuple[Feature, ...], Floats]:
     if not left_out and not forced and (matrix := table.matrix()) is not None:
         return tuple(Feature(name, is_number=True) for name in table.names), matrix
@@ -173,7 +225,9 @@ def _read_features(
             continue
         is_forced = position in forced
         try:
-            feature, cells = read_column(table, position, is_forced, is_forced)
+            feature, cells = read_column(
+                table, position, is_forced or position in as_categories, is_forced
+            )
             reason = None if is_forced else why_useless(feature, cells)
         except HoldsDates:
             reason = "it holds dates"
@@ -186,6 +240,8 @@ def _read_features(
             )
         else:
             matrix[:, len(features)] = cells
+            if feature.kind == "flag" and len(feature.values) == 1:
+                feature = replace(feature, categories=(*feature.values, not feature.values[0]))
             features.append(feature)
     return tuple(features), matrix[:, : len(features)]
 

@@ -1,73 +1,48 @@
 """Opening a data file by its ending."""
 
-import csv
 import gzip
 import io
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
-from tree2rules.core.condition import number_text
-from tree2rules.core.errors import DataError, notify
+from tree2rules.core.errors import DataError
 from tree2rules.core.files import file_errors
+from tree2rules.data import spreadsheets
 from tree2rules.data.delimited import read_delimited
+from tree2rules.data.file import File
 from tree2rules.data.frames import PolarsTable
-from tree2rules.data.json_lines import read_json_lines
-from tree2rules.data.source import File
+from tree2rules.data.json_lines import JsonTable, read_json_lines
+
+FileTable = PolarsTable | JsonTable
 
 _PIECE_CHARACTERS = 1 << 24
 _PIECE_ROWS = 1 << 18
 
 
-def read_pieces(file: File, whole: bool = False) -> Iterator[PolarsTable]:
+def read_pieces(file: File, whole: bool = False) -> Iterator[FileTable]:
     """The file as consecutive tables, or as one. Even a file without rows gives a table."""
     with file_errors("read", str(file)), _format_errors(file):
         if file.ending == ".parquet":
             yield from _parquet_pieces(file, whole)
-            return
-        if file.ending == ".json":
+        elif file.ending in spreadsheets.ENDINGS:
+            yield spreadsheets.read_sheet(file)
+        elif file.ending in (".jsonl", ".ndjson"):
+            yield from read_json_lines(partial(_open_text, file), str(file), whole)
+        elif file.ending == ".json":
             raise DataError(
                 f"cannot read {file} as a table. Save it as JSON Lines, ending in .jsonl."
             )
-        size = -1 if whole else _PIECE_CHARACTERS
-        if file.ending in (".xlsx", ".xlsm", ".xls", ".ods"):
-            yield from read_delimited(
-                _sheet_as_csv(file), replace(file, separator=",", decimal=file.decimal or "."), size
-            )
-            return
-        with _open_text(file) as stream:
-            if file.ending in (".jsonl", ".ndjson"):
-                yield read_json_lines(stream, str(file))
-            else:
-                yield from read_delimited(stream, file, size)
-
-
-def _sheet_as_csv(file: File) -> TextIO:
-    """People type into a sheet as they do into a CSV file, so it is read in the same way."""
-    with Path(file.path).open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if sum(bool(own.height) for own in sheets) > 1:
-        notify(f"{file}: read only its largest sheet, {sheet.name!r}")
-
-    def written(number: float) -> str:
-        return number_text(number).replace(".", file.decimal or ".")
-
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(
-        [written(cell) if isinstance(cell, float) else cell for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    )
-    text.seek(0)
-    return text
+        else:
+            with _open_text(file) as stream:
+                yield from read_delimited(stream, file, -1 if whole else _PIECE_CHARACTERS)
 
 
 def _parquet_pieces(file: File, whole: bool) -> Iterator[PolarsTable]:
@@ -77,7 +52,9 @@ def _parquet_pieces(file: File, whole: bool) -> Iterator[PolarsTable]:
         n_rows = rows.select(pl.len()).collect().item()
         step = max(n_rows, 1) if whole else _PIECE_ROWS
         for first in range(0, max(n_rows, 1), step):
-            yield PolarsTable(rows.slice(first, step).collect(), str(file), first)
+            table = PolarsTable(rows.slice(first, step).collect(), str(file), first)
+            table.is_file = True
+            yield table
 
 
 def _open_text(file: File) -> TextIO:

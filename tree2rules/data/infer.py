@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import DataError, notify
+from tree2rules.core.folding import ANY_CASE, EXACT, are_alike, folded, usual_spellings
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
-from tree2rules.data.cells import BOOLEANS, MISSING_MARKS, WHOLE, NumberStyle, is_number
-from tree2rules.data.encode import CellReader
-from tree2rules.data.table import Distinct, Table, folded
+from tree2rules.data.encode import encoded_column
+from tree2rules.data.table import Distinct, Table
+from tree2rules.kinds.cells import BOOLEANS, MISSING_MARKS, WHOLE, is_number, number_in, word_of
+from tree2rules.kinds.reading import reader_of
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
 _NUMBERED = re.compile(r"\D+\d+")  # such as D1
@@ -21,9 +23,17 @@ _DATE = re.compile(
     r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T日].*)?"
 )
 _WITH_UNIT = re.compile(r"-?([$€£¥￥]?)\s?[\d.,]*\d(\s?[%€元]|\s[^\W\d]{1,4}|kg|cm|mm|km|)")
+# A number under either decimal mark. Which one it is only matters once the column is read.
+_ANY_STYLE = re.compile(
+    r"\s*[-+−－]?(\d+|\d{1,3}([.,'’\s]\d{3})+)?([.,．]\d+)?(?<=\d)([eE][-+]?\d+)?\s*"
+)
 _CODE = re.compile(r"[^\W\d][^<>=]*\d\w*")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
 _ENOUGH_TO_JUDGE = 20  # rows; in a smaller table, real categories may all differ
+
+
+def read_numbers(table: Table, position: int) -> Floats:
+    return encoded_column(reader_of(Feature(table.names[position], True)), table, position)
 
 
 def read_column(
@@ -31,60 +41,54 @@ def read_column(
 ) -> tuple[Feature, Floats]:
     """The column's feature, and its cells as numbers or category codes."""
     name, as_category = table.names[position], as_category or table.is_categorical(position)
+    if table.holds_times(position):
+        raise HoldsDates
     if not as_category and (numbers := table.floats(position)) is not None:
         if not table.has_codes(position):
             return Feature(name, is_number=True), numbers
         notify(f"column {name!r} has leading zeros, so it is read as categories")
         as_category = True
-    cells, spellings = table.distinct(position), dict[str, str]()
-    if table.typed_as:
-        values = _typed_values(table, position, cells, as_category)
-        if values is not None and not keeps_spellings:
-            values, spellings = _merged_spellings(name, values, cells)
-        spellings |= _padded_spellings(values or [], cells)
-    else:
-        values = _stored_values(table, position, cells, as_category)
+    cells = table.distinct(position)
+    values = (_typed_values if table.is_text else _stored_values)(
+        table, position, cells, as_category
+    )
     if values is None:
-        feature = Feature(name, is_number=True)
-        return feature, CellReader(feature).column(table, position)
-    categories = [value for value in dict.fromkeys(values) if value is not None]
-    if categories and not isinstance(categories[0], str):
+        return Feature(name, is_number=True), read_numbers(table, position)
+    categories, matching = _different(values), None
+    if categories and isinstance(categories[0], str):
+        stays_exact = (keeps_spellings or not table.is_text) and are_alike(categories)
+        matching = EXACT if stays_exact else ANY_CASE
+        if table.is_text:
+            values = cells.values if stays_exact else _merged_spellings(name, values, cells)
+        categories = _different(values)
+    else:
         categories.sort()
-    feature = Feature(name, False, tuple(categories), spellings=tuple(spellings.items()))
+    feature = Feature(name, False, tuple(categories), matching=matching)
     codes = [np.nan if value is None else feature.codes[value] for value in values]
     return feature, np.array(codes, np.float64)[cells.codes]
 
 
-def _merged_spellings(
-    name: str, values: list[Any], cells: Distinct
-) -> tuple[list[Any], dict[str, str]]:
+def _different(values: list[Any]) -> list[Any]:
+    return [value for value in dict.fromkeys(values) if value is not None]
+
+
+def _merged_spellings(name: str, values: list[Any], cells: Distinct) -> list[Any]:
     """Words that differ only in letter case become the commonest of them."""
     rows = Counter[str]()
     for value, count in zip(values, np.bincount(cells.codes).tolist(), strict=False):
-        if isinstance(value, str):
+        if value is not None:
             rows[value] += count
-    usual = {folded(text): text for text, _ in reversed(rows.most_common())}
-    spellings = {text: usual[folded(text)] for text in rows if usual[folded(text)] != text}
-    for other, text in list(spellings.items())[:1]:
+    usual: dict[str, str] = {}
+    for text, _ in rows.most_common():
+        if folded(text) not in usual:
+            for spelling in usual_spellings(text):
+                usual.setdefault(spelling, text)
+    for text in [text for text in rows if usual[folded(text)] != text][:1]:
         notify(
-            f"column {name!r}: {other!r} and {text!r} are taken as one category. "
+            f"column {name!r}: {text!r} and {usual[folded(text)]!r} are taken as one category. "
             f"To keep them apart, add --categorical {name!r}."
         )
-    return [spellings.get(value, value) for value in values], spellings
-
-
-def _padded_spellings(values: list[Any], cells: Distinct) -> dict[str, str]:
-    """Spaces around some cells are part of the data. Around all, they are the file's layout."""
-    texts = {
-        raw: own for raw, own in zip(cells.values, values, strict=False) if isinstance(own, str)
-    }
-    padded = {raw: own for raw, own in texts.items() if raw != raw.strip()}
-    if padded and len(padded) == len(texts):
-        notify(
-            "spaces around the cells were dropped. SQL compares exactly, so trim them there too."
-        )
-        return {}
-    return padded
+    return [value and usual[folded(value)] for value in values]
 
 
 def _stored_values(
@@ -92,9 +96,11 @@ def _stored_values(
 ) -> list[Any] | None:
     """The category for each distinct cell of typed data, or None if they are numbers."""
     present = [value for value in cells.values if value is not None]
-    if all(map(is_number, present)):
-        if not as_category:
-            return None
+    words = [value for value in present if not is_number(value)]
+    are_marks = all(isinstance(word, str) and word_of(word) in MISSING_MARKS for word in words)
+    if not as_category and are_marks and (len(words) < len(present) or not words):
+        return None
+    if not words:
         for code, value in enumerate(cells.values):
             if value is not None and not (abs(value) < 2**63 and value == int(value)):
                 complaint = f"{value!r} cannot be a category: use text or whole numbers"
@@ -128,8 +134,8 @@ def _typed_values(
     table: Table, position: int, cells: Distinct, as_category: bool
 ) -> list[Any] | None:
     """As `_stored_values`, for a text file."""
-    texts = [(value or "").strip() for value in cells.values]
-    words = [text.lower() for text in texts]
+    texts = [(value or "").strip(" ") for value in cells.values]
+    words = list(map(word_of, texts))
     real = [word for word in words if word not in MISSING_MARKS]
     if real and all(word in BOOLEANS for word in real):
         return [BOOLEANS.get(word) for word in words]
@@ -143,10 +149,9 @@ def _typed_values(
 
 
 def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str]) -> bool:
-    style = table.style_of(position) or NumberStyle.POINT
     if not any(map(_DIGIT.search, texts)):
         return not any(texts)
-    numbers = [style.read(text) for text in texts]
+    numbers = [1.0 if _ANY_STYLE.fullmatch(text) else number_in(text) for text in texts]
     is_word = np.array([number is None for number in numbers])
     is_real = np.array([number is not None and number == number for number in numbers])
     if not is_word.any():
@@ -199,7 +204,7 @@ def why_useless(feature: Feature, cells: Floats) -> str | None:
 
 def refuse_totals(table: Table) -> None:
     """A last row that is labelled as a total, or that holds the sums of the others."""
-    if not table.typed_as or table.n_rows < 4:
+    if not table.is_text or table.n_rows < 4:
         return
     last, summed = table.row(table.n_rows - 1), []
     for position, text in enumerate(last):
@@ -207,14 +212,12 @@ def refuse_totals(table: Table) -> None:
             cells = table.distinct(position)
             if np.count_nonzero(cells.codes == cells.codes[-1]) == 1:
                 summed.append(position)
-        elif text and (number := table.typed_as.read(text)) and number == number:
-            numbers = table.floats(position)
-            if numbers is not None and np.count_nonzero(np.nan_to_num(numbers[:-1])) > 2:
+        elif text and (numbers := table.floats(position)) is not None:
+            number = numbers[-1]
+            if number and np.count_nonzero(np.nan_to_num(numbers[:-1])) > 2:
                 with np.errstate(all="ignore"):
-                    is_sum = np.isclose(np.nansum(numbers[:-1]), number, 1e-9, 0) and np.isfinite(
-                        number
-                    )
-                summed += [position] * bool(is_sum)
+                    is_sum = np.isclose(np.nansum(numbers[:-1]), number, 1e-9, 0)
+                summed += [position] * bool(is_sum and np.isfinite(number))
     if len(summed) + (not all(last)) >= 2:
         place = f"{table.row_label(table.n_rows - 1)}, column {table.names[summed[0]]!r}"
         raise DataError(f"{table.origin}, {place}: this looks like a row of totals. Delete it.")

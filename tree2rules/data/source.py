@@ -1,50 +1,16 @@
 """Whatever the user passes as data, as a table."""
 
-import codecs
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import DataError, OptionError
-from tree2rules.core.files import PathLike
+from tree2rules.core.errors import DataError
+from tree2rules.data.file import File
 from tree2rules.data.table import Columns, Matrix, PandasTable, Table
 
 Data = Any  # a path, a File, a pandas, polars or Arrow table, an array, or dicts
-
-
-@dataclass(frozen=True)
-class File:
-    """A data file, with what cannot be told from the file itself. The path "-" is stdin."""
-
-    path: PathLike
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.separator and (len(self.separator.encode()) > 1 or self.separator in '"\r\n'):
-            raise OptionError(f"the separator must be one ASCII character, not {self.separator!r}")
-        if self.decimal not in (None, ".", ","):
-            raise OptionError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
-        try:
-            "".encode(codecs.lookup(self.encoding or "utf-8").name)
-        except LookupError:
-            raise OptionError(f"unknown encoding {self.encoding!r}") from None
-
-    def __str__(self) -> str:
-        return "standard input" if self.is_standard_input else os.fspath(self.path)
-
-    @property
-    def is_standard_input(self) -> bool:
-        return self.path == "-"
-
-    @property
-    def ending(self) -> str:
-        return Path(os.fspath(self.path).lower().removesuffix(".gz")).suffix
 
 
 def as_table(data: Data, array_names: Sequence[str] | None = None) -> Table:

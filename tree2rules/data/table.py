@@ -1,7 +1,6 @@
 """One view of every kind of table: named columns, as floats or as distinct values."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +10,8 @@ import numpy as np
 
 from tree2rules.core.errors import DataError, suggestion
 from tree2rules.core.tree import Floats, Ints
-from tree2rules.data.cells import NumberStyle, plain
+from tree2rules.kinds.cells import plain
+from tree2rules.kinds.reading import loosely
 
 
 class Distinct(NamedTuple):
@@ -25,7 +25,8 @@ class Table(ABC):
     names: list[str]
     n_rows: int
     origin = "the data"
-    typed_as: NumberStyle | None = None  # set if every cell is text, as a person typed it
+    is_file = False  # whether it is a text or Parquet file, held by polars
+    is_text = False  # whether every cell is text, as a person typed it
 
     def _set_names(self, names: Sequence[Any]) -> None:
         self.names = [str(name) for name in names]
@@ -50,9 +51,13 @@ class Table(ABC):
         columns = map(self.distinct, range(len(self.names)))
         return [values[codes[number]] for values, codes in columns]
 
-    def style_of(self, column: int) -> NumberStyle | None:
-        """How the column's numbers are typed, if its cells are text that a person typed."""
-        return None
+    def distinct_numbers(self, column: int) -> Distinct:
+        """As `distinct`, with numbers that are text rewritten from the file's own style."""
+        return self.distinct(column)
+
+    def holds_times(self, column: int) -> bool:
+        """Whether its type says that it holds dates, times or durations."""
+        return False
 
     def is_categorical(self, column: int) -> bool:
         """Whether its type says that it holds categories, even if they are numbers."""
@@ -66,12 +71,12 @@ class Table(ABC):
         """Where a column is. Typed headers may differ in letter case."""
         if name in self._positions:
             return self._positions[name]
-        if self.typed_as:
-            alike = [i for i, own in enumerate(self.names) if folded(own) == folded(name)]
+        if self.is_text:
+            alike = [i for i, own in enumerate(self.names) if loosely(own) == loosely(name)]
             if len(alike) == 1:
                 return alike[0]
         advice = suggestion(name, self.names)
-        if self.typed_as and (len(self.names) == 1 or re.search("[;|\t]", "".join(self.names))):
+        if self.is_text and (len(self.names) == 1 or re.search("[;|\t]", "".join(self.names))):
             advice += " If the columns were not told apart, name the separator with --separator."
         raise DataError(f"{self.origin} has no {role} {name!r}. {advice}")
 
@@ -82,10 +87,6 @@ class Table(ABC):
         """An error that names the first cell with this value."""
         place = self.row_label(int(np.argmax(cells.codes == code)))
         return DataError(f"{self.origin}, {place}, column {self.names[column]!r}: {complaint}")
-
-
-def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def distinct_objects(cells: Sequence[Any]) -> Distinct:
@@ -104,6 +105,9 @@ class Columns(Table):
     def __init__(self, names: Sequence[Any], columns: Sequence[Any], n_rows: int) -> None:
         self._set_names(names)
         self._columns, self.n_rows = columns, n_rows
+
+    def column(self, position: int) -> Sequence[Any]:
+        return self._columns[position]  # type: ignore[no-any-return]
 
     def floats(self, column: int) -> Floats | None:
         cells = self._columns[column]

@@ -18,7 +18,6 @@ from tree2rules.core.rule import RuleSet
 from tree2rules.core.schema import Schema
 from tree2rules.export.literals import float_number
 from tree2rules.export.lower import Asks, Either, asks_of, lower
-from tree2rules.export.programs import kind_of
 from tree2rules.export.render import LAYOUT
 from tree2rules.rules.notation import Notation
 
@@ -77,8 +76,14 @@ def _context(decider: Decider, rule_set: RuleSet) -> dict[str, Any]:
 
 def _feature(schema: Schema, position: int) -> dict[str, Any]:
     feature = schema.features[position]
-    kind = kind_of(feature)
-    return {"name": feature.name, "index": position, "type": kind, "categories": feature.values}
+    spellings = feature.spellings if feature.is_folded else {}
+    return {
+        "name": feature.name,
+        "index": position,
+        "type": feature.kind,
+        "categories": feature.values,
+        "spellings": {text: feature.values[code] for text, code in spellings.items()},
+    }
 
 
 def _conditions(schema: Schema, asks: Asks) -> list[dict[str, Any]]:

@@ -5,8 +5,11 @@ import textwrap
 from collections.abc import Callable
 
 from tree2rules.core.decider import Decider
+from tree2rules.core.errors import ExportError
 from tree2rules.export.outline import caption, outcome_colour, outline, tint, walk
 from tree2rules.export.render import render
+
+_MERMAID_EDGES, _MERMAID_LETTERS = 500, 50_000  # a diagram cannot raise these limits itself
 
 
 def _dot_text(lines: list[str]) -> str:
@@ -37,4 +40,11 @@ def to_diagram(language: str, decider: Decider, with_counts: bool, max_depth: in
         }
         for number, parent, node in walk(outline(decider, with_counts, max_depth))
     ]
-    return render(f"{language}.j2", nodes=nodes)
+    text = render(f"{language}.j2", nodes=nodes)
+    if language == "mermaid" and (len(nodes) - 1 > _MERMAID_EDGES or len(text) > _MERMAID_LETTERS):
+        raise ExportError(
+            f"Mermaid draws {_MERMAID_EDGES} edges and {_MERMAID_LETTERS:,} characters at most, "
+            f"and this diagram has {len(nodes) - 1:,} and {len(text):,}. "
+            "Cut it with --max-depth, or export to dot."
+        )
+    return text

@@ -7,7 +7,7 @@ from tree2rules.core.condition import Categories, number_text
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import ExportError
 from tree2rules.core.schema import Outcome
-from tree2rules.export.language import Expression
+from tree2rules.export.expressions import Expression
 from tree2rules.export.programs import Program
 from tree2rules.export.render import render
 

@@ -2,19 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tree2rules.core.condition import Categories, Numbers, lower_bound, upper_bound
 from tree2rules.core.schema import Feature
+from tree2rules.export.expressions import ALL, ANY, Expression, joined
 from tree2rules.export.lower import Ask, Asks, Either
 from tree2rules.rules.notation import single_points
-
-ALONE, ALL, ANY = range(3)
-
-
-class Expression(NamedTuple):
-    text: str
-    joined_by: int = ALONE
 
 
 class Language(ABC):
@@ -42,16 +35,10 @@ class Language(ABC):
         """`values` is right for every value that is present. Make it right for a missing one."""
 
     def all_of(self, parts: Sequence[Expression]) -> Expression:
-        return self._joined(parts, self.AND, ALL)
+        return joined(parts, self.AND, ALL) if parts else Expression(self.TRUE)
 
     def any_of(self, parts: Sequence[Expression]) -> Expression:
-        return self._joined(parts, self.OR, ANY)
-
-    def _joined(self, parts: Sequence[Expression], word: str, kind: int) -> Expression:
-        if len(parts) == 1:
-            return parts[0]
-        texts = [text if own in (ALONE, kind) else f"({text})" for text, own in parts]
-        return Expression(f" {word} ".join(texts) or self.TRUE, kind)
+        return joined(parts, self.OR, ANY)
 
     def test(self, asks: Asks) -> str:
         return self._expression(asks).text

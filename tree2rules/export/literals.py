@@ -38,7 +38,9 @@ def escaped_backticks(name: str) -> str:
 
 
 def bigquery_name(name: str) -> str:
-    return escaped_backticks(_checked_name(name, "." not in name, "a dot would start a field"))
+    is_allowed = len(name) <= 300 and not re.search(r'[!"$()*,./;?@\[\\\]^`{}~]', name)
+    rule = '300 characters, and none of ! " $ ( ) * , . / ; ? @ [ \\ ] ^ ` { } ~'
+    return escaped_backticks(_checked_name(name, is_allowed, rule))
 
 
 def postgres_name(name: str) -> str:

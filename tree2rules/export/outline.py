@@ -32,7 +32,9 @@ _COLOURS = [
     "#117733",
     "#AA4499",
     "#CC6677",
-    "#AAAAAA #661100 #6699CC",
+    "#AAAAAA",
+    "#661100",
+    "#6699CC",
 ]
 
 
@@ -52,7 +54,7 @@ def condition_label(feature: Feature, condition: Condition) -> str:
     if isinstance(condition, Categories) and condition.listed:
         values, negated = feature.in_order(condition.listed), condition.others
         rest = [value for value in feature.values if value not in condition.listed]
-        if negated and rest and feature.unseen_as is not None:
+        if negated and rest and (feature.unseen_as is not None or feature.kind == "flag"):
             values, negated = rest, False
         text = "not " * negated + ", ".join(spell(v) if "," in str(v) else shown(v) for v in values)
         stand_in: Any = feature.missing_as

@@ -8,22 +8,21 @@ import numpy as np
 
 from tree2rules.core.condition import Categories, Numbers, lower_bound, upper_bound
 from tree2rules.core.decider import Decider
+from tree2rules.core.outputs import FORMULA
 from tree2rules.core.schema import Feature, Outcome
-from tree2rules.data.cells import MISSING_MARKS
-from tree2rules.export.language import Expression, Language
+from tree2rules.export.expressions import Expression
+from tree2rules.export.language import Language
 from tree2rules.export.lower import Ask, lower
-
-_KINDS = {float: "number", str: "text", int: "whole", bool: "flag"}
+from tree2rules.kinds.cells import MISSING_MARKS, NUMBER, PADDING
 
 
 class Input(NamedTuple):
     variable: str
     key: str  # the column's name as a literal
     kind: str
-
-
-def kind_of(feature: Feature) -> str:
-    return _KINDS[feature.value_type] if feature.is_number or feature.values else "any"
+    categories: list[str]
+    spellings: list[tuple[str, str]] | None  # if it is folded: each folded text, and its category
+    compares_integers: bool  # whether an integer can be compared without becoming a float
 
 
 def variables(features: Sequence[Feature], used: Sequence[int]) -> dict[int, str]:
@@ -41,7 +40,7 @@ class Program(Language):
     """A missing number is NaN, and a missing category is the language's null."""
 
     NOT, NULL, IS, IS_NOT = "not ({})", "None", "is", "is not"
-    IS_NAN, NUMBER = "isnan({})", "{}"
+    IS_NAN = "isnan({})"
 
     def __init__(self, decider: Decider, literal: Callable[[Outcome], str]) -> None:
         super().__init__(decider.schema.features)
@@ -49,13 +48,13 @@ class Program(Language):
         self.names = variables(self.features, decider.used_features)
 
     def compare(self, feature: int, operator: str, number: float) -> str:
-        return f"{self.NUMBER.format(self.names[feature])} {operator} {self.literal(number)}"
+        return f"{self.names[feature]} {operator} {self.literal(number)}"
 
     def is_missing(self, feature: int, missing: bool) -> Expression:
         name = self.names[feature]
         if not self.features[feature].is_number:
             return Expression(f"{name} {self.IS if missing else self.IS_NOT} {self.NULL}")
-        test = self.IS_NAN.format(self.NUMBER.format(name))
+        test = self.IS_NAN.format(name)
         return Expression(test if missing else self.NOT.format(test))
 
     def guarded(self, ask: Ask, values: Expression) -> Expression:
@@ -80,18 +79,23 @@ class Program(Language):
             "target": literal(target.name),
             "outcome_type": type(decider.outcomes[0]).__name__,
             "classes": [literal(label) for label in target.classes],
-            "inputs": [
-                Input(name, literal(self.features[position].name), kind_of(self.features[position]))
-                for position, name in self.names.items()
-            ],
+            "inputs": list(map(self._input, self.names)),
             "steps": [(d, self.test(asks) if asks else "", rule) for d, asks, rule in steps],
             "outcomes": outcomes,
             "rule_names": [literal(name) for name in answers.names],
             "shares": shares,
-            "missing_marks": [literal(mark) for mark in sorted(MISSING_MARKS)],
-            "categories": [
-                (literal(feature.name), [literal(value) for value in feature.values])
-                for feature in map(self.features.__getitem__, self.names)
-                if kind_of(feature) == "text"
-            ],
+            "missing_marks": list(map(literal, MISSING_MARKS)),
+            "number_pattern": literal(NUMBER),
+            "padding": literal(PADDING),
+            "formula_pattern": literal(FORMULA),
         }
+
+    def _input(self, position: int) -> Input:
+        feature, literal = self.features[position], self.literal
+        categories = [literal(value) for value in feature.values] if feature.kind == "text" else []
+        spellings = None
+        if feature.is_folded:
+            spellings = [(literal(text), categories[n]) for text, n in feature.spellings.items()]
+        is_small = all(abs(cut) < 2**52 for cut in self.decider.cuts(position))
+        name = self.names[position]
+        return Input(name, literal(feature.name), feature.kind, categories, spellings, is_small)

@@ -6,7 +6,7 @@ from tree2rules.core.condition import Categories
 from tree2rules.core.decider import Decider
 from tree2rules.core.schema import Outcome
 from tree2rules.core.steps import step_table
-from tree2rules.export.language import Expression
+from tree2rules.export.expressions import Expression
 from tree2rules.export.literals import float_number
 from tree2rules.export.programs import Program
 from tree2rules.export.render import render
@@ -20,8 +20,7 @@ def literal(value: Outcome) -> str:
 
 
 class _Python(Program):
-    # float() at the point of use, because NumPy's float32 and Decimal compare in their own way.
-    NOT, NUMBER, IS_NAN = "not {}", "float({})", "math.isnan({})"
+    NOT, IS_NAN = "not {}", "math.isnan({})"
 
     def member(self, feature: int, condition: Categories) -> Expression:
         name, values = self.names[feature], self.features[feature].in_order(condition.listed)

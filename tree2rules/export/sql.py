@@ -1,15 +1,15 @@
 """A model as SQL: CASE expressions, and the statements around them."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Numbers
+from tree2rules.core.condition import Categories
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import ExportError, OptionError, check_choice, suggestion
 from tree2rules.core.outputs import Output
@@ -17,14 +17,16 @@ from tree2rules.core.rule import RuleSet, restrict
 from tree2rules.core.schema import Outcome, Schema
 from tree2rules.export import literals
 from tree2rules.export.dialects import DIALECTS
-from tree2rules.export.language import Expression, Language
+from tree2rules.export.expressions import Expression
+from tree2rules.export.language import Language
 from tree2rules.export.lower import Ask, asks_of, lower_values
 from tree2rules.export.render import render
+from tree2rules.export.sql_columns import NumberColumn, column_of, literal
 
 FORMS = ("expression", "select", "view", "dbt")
 LAYOUTS = ("nested", "flat")
 NAME_CASES = ("keep", "upper", "lower")
-_IS_NULL = ("{0} IS NULL", "{0} IS NOT NULL")
+_MOST_CHECKED = 100  # columns in one number check, well within the limits on a compound SELECT
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,18 @@ class Query:
         return DIALECTS[self.dialect].name(self.cased(name))
 
     def qualified(self, name: str) -> str:
-        return ".".join(map(self.quoted, name.split(".")))
+        dialect = DIALECTS[self.dialect]
+        return ".".join(map(dialect.table_name or dialect.name, self.cased(name).split(".")))
+
+    @property
+    def quoted_view(self) -> str:
+        name, most = self.view or f"{self.table}_scored", DIALECTS[self.dialect].max_view_name_parts
+        if len(name.split(".")) > most:
+            raise ExportError(
+                f"{self.dialect} creates a view in the current database, so its name has {most} "
+                f"parts at most, unlike {name!r}. Give one with --view."
+            )
+        return self.qualified(name)
 
 
 class Arm(NamedTuple):
@@ -71,7 +84,9 @@ class Arm(NamedTuple):
 class Sql(Language):
     AND, OR, TRUE, EQUAL = "AND", "OR", "1 = 1", "="
 
-    def __init__(self, schema: Schema, used: Sequence[int], query: Query) -> None:
+    def __init__(
+        self, schema: Schema, used: Sequence[int], query: Query, maybe_boolean: Sequence[int] = ()
+    ) -> None:
         super().__init__(schema.features)
         self.dialect = DIALECTS[query.dialect]
         for name in query.columns:
@@ -79,66 +94,57 @@ class Sql(Language):
                 raise OptionError(f"unknown feature {name!r}. {suggestion(name, schema.positions)}")
         names = {position: self.features[position].name for position in used}
         self.column_names = [query.columns.get(name, name) for name in names.values()]
+        # BigQuery would take a column that is named like the table's alias for the whole row.
+        taken = {name.lower() for name in self.column_names}
+        self.row_name = next(name for n in count() if (name := "t" + "_" * n) not in taken)
+        self.alias = self.dialect.table_alias.format(self.row_name)
         self._columns = {
-            position: self.dialect.name(query.columns.get(name) or query.cased(name))
+            position: column_of(
+                self.features[position],
+                self.dialect.name(query.columns.get(name) or query.cased(name)),
+                self.dialect,
+            )
             for position, name in names.items()
         }
-        self._numbers_of = {p: self.dialect.as_number.format(c) for p, c in self._columns.items()}
+        for position in maybe_boolean:
+            self._columns[position] = self._number_column(position).also_taking_booleans()
 
     def literal(self, value: Outcome) -> str:
-        if isinstance(value, bool):
-            return self.dialect.booleans[value]
-        if isinstance(value, float):
-            return self.dialect.double(value)
-        if isinstance(value, str):
-            return self.dialect.text(value)
-        return self.dialect.large_integer.format(value) if value >= 2**32 else str(value)
+        return literal(self.dialect, value)
+
+    def _number_column(self, feature: int) -> NumberColumn:
+        column = self._columns[feature]
+        assert isinstance(column, NumberColumn)
+        return column
 
     def number(self, feature: int) -> str:
-        return self._numbers_of[feature]
+        return self._number_column(feature).number
 
     def compare(self, feature: int, operator: str, number: float) -> str:
-        column = self._numbers_of[feature]
-        if abs(number) >= 2**53 - 1 and self.dialect.as_double:
-            column = self.dialect.as_double.format(self._columns[feature])
-        return f"{column} {operator} {self.dialect.threshold(number)}"
+        return self._number_column(feature).compare(operator, number)
 
     def member(self, feature: int, condition: Categories) -> Expression:
-        dialect, column = self.dialect, self._columns[feature]
-        values = [self.literal(v) for v in self.features[feature].in_order(condition.listed)]
-        if self.features[feature].value_type is str:
-            column = dialect.as_text.format(column)
-            values = [dialect.compared_text.format(value) for value in values]
-        elif self.features[feature].value_type is bool and dialect.boolean_words:
-            words = map(str, self.features[feature].in_order(condition.listed))
-            values += [f"'{form}'" for word in words for form in (word.lower(), word, word.upper())]
-        if len(values) == 1:
-            return Expression(f"{column} {'<>' if condition.others else '='} {values[0]}")
-        size, word = dialect.max_in_list, "NOT IN" if condition.others else "IN"
-        lists = [", ".join(values[start : start + size]) for start in range(0, len(values), size)]
-        join = self.all_of if condition.others else self.any_of
-        return join([Expression(f"{column} {word} ({listed})") for listed in lists])
-
-    def _pattern(self, pattern: str, feature: int) -> Expression:
-        return Expression(pattern.format(self._columns[feature], self._numbers_of[feature]))
+        return self._columns[feature].member(condition)
 
     def is_missing(self, feature: int, missing: bool) -> Expression:
-        parts = [self._pattern(_IS_NULL[not missing], feature)]
-        if self.features[feature].is_number and self.dialect.is_nan:
-            parts.append(self._pattern(self.dialect.is_nan[not missing], feature))
-        return self.any_of(parts) if missing else self.all_of(parts)
+        return self._columns[feature].is_missing(missing)
 
     def guarded(self, ask: Ask, values: Expression) -> Expression:
-        """NULL passes no comparison. NaN passes some, and needs a guard only if they are wrong."""
-        (feature, condition, _), acts_as = ask, self.dialect.nan_acts_as
-        patterns = [_IS_NULL[0]] if condition.missing else []
-        if isinstance(condition, Numbers) and self.dialect.is_nan:
-            passes = (
-                None if acts_as is None else not math.isnan(acts_as) and condition.passes(acts_as)
-            )
-            patterns += [self.dialect.is_nan[not condition.missing]] * (passes != condition.missing)
-        parts = [values, *(self._pattern(pattern, feature) for pattern in patterns)]
-        return self.any_of(parts) if condition.missing else self.all_of(parts)
+        return self._columns[ask.feature].guarded(ask.condition, values)
+
+    def checked(self, arms: list[Arm]) -> list[Arm]:
+        """The arms, under one that stops the query if a number is text that the engine misreads."""
+        check, first = self.dialect.number_check, []
+        columns = [column for column in self._columns.values() if column.checked_number]
+        for start in range(0, len(columns) if check and len(arms) > 1 else 0, _MOST_CHECKED):
+            assert check is not None
+            some = columns[start : start + _MOST_CHECKED]
+            holds_text = self.any_of([Expression(check.holds_text.format(c.quoted)) for c in some])
+            items = check.between.join(check.item.format(c.checked_number) for c in some)
+            stops = Expression(check.stops.format(items, some[0].quoted))
+            note = "Stop at text that is not a number."
+            first.append(Arm(0, self.all_of([holds_text, stops]).text, "NULL", note))
+        return first + arms
 
     def nested_arms(self, decider: Decider, values: Any) -> list[Arm]:
         """A CASE that gives each rule's value."""
@@ -167,7 +173,7 @@ def to_sql(
 ) -> str:
     """`rule_set` is for the flat layout."""
     used = decider.used_features if rule_set is None else rule_set.tested_features
-    sql, form = Sql(decider.schema, used, query), query.chosen_form
+    sql, form = Sql(decider.schema, used, query, _cut_at_one_half(decider)), query.chosen_form
     is_named = form != "expression" or len(outputs) > 1
     check_names([*set(sql.column_names), *(output.name for output in outputs if is_named)])
     cases = []
@@ -176,20 +182,38 @@ def to_sql(
         arms = sql.flat_arms(rule_set, values) if rule_set else sql.nested_arms(decider, values)
         if len(arms) > sql.dialect.max_arms:
             raise ExportError(f"{query.dialect} takes {sql.dialect.max_arms:,} WHENs at most")
-        cases.append(render("case.sql.j2", arms=arms).rstrip("\n"))
+        case = render("case.sql.j2", arms=sql.checked(arms)).rstrip("\n")
+        cases.append(sql.dialect.text_result.format(case) if values.dtype == object else case)
     text = render(
         "query.sql.j2",
         form=form,
         columns=[(case, query.quoted(o.name)) for case, o in zip(cases, outputs, strict=True)],
         table=query.qualified(query.table) if query.table and form != "dbt" else "",
-        view=query.qualified(query.view or f"{query.table}_scored"),
-        alias=sql.dialect.alias,
+        view=query.quoted_view if form == "view" else "",
+        row=sql.row_name,
+        alias=sql.alias,
     )
     if form == "dbt":
-        text = _dbt_model(text, query.table or "", sql.dialect.alias)
+        text = _dbt_model(text, query.table or "", sql.row_name)
+    most = sql.dialect.max_view_characters if form == "view" else sql.dialect.max_characters
+    if len(text) > most:
+        raise ExportError(
+            f"{query.dialect} takes {most:,} characters at most in a {form}, and this one has "
+            f"{len(text):,}. Prune the model, or ask for fewer outputs."
+        )
     if (advice := sql.dialect.advice) and len(text.encode()) > advice[0]:
         text = f"-- {advice[1]}\n{text}"
     return text
+
+
+def _cut_at_one_half(decider: Decider) -> list[int]:
+    """Imported features that may have been booleans, since scikit-learn keeps no column types."""
+    found = []
+    for position in decider.used_features:
+        if rounding := decider.schema.features[position].rounding:
+            cuts = np.array(decider.cuts(position))
+            found += [position] * bool((rounding(cuts) == rounding(0.5)).all())
+    return found
 
 
 def check_names(names: Sequence[str]) -> None:
@@ -202,10 +226,12 @@ def check_names(names: Sequence[str]) -> None:
             )
 
 
-def _dbt_model(select: str, table: str, alias: str) -> str:
+def _dbt_model(select: str, table: str, row: str) -> str:
     """dbt renders the file with Jinja, so braces in names and values must not start a tag."""
     parts = table.split(".")
     if len(parts) > 2 or not all(re.fullmatch(r"[\w-]+", part) for part in parts):
         raise OptionError(f"a dbt table is a model's name or source.table, not {table!r}")
     source = f"{'ref' if len(parts) == 1 else 'source'}({', '.join(map(repr, parts))})"
-    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", select) + f"FROM {{{{ {source} }}}} {alias}\n"
+    select = re.sub(r"\{(?=[{%#])", "{{ '{' }}", select)
+    # Under --empty, dbt puts a subquery with its own alias in place of the source.
+    return f"WITH {row} AS (SELECT * FROM {{{{ {source} }}}})\n{select}FROM {row}\n"

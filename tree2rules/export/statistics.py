@@ -35,10 +35,12 @@ def statistics_query(decider: Decider, query: Query, target: str | None, positiv
         "statistics.sql.j2",
         q=query.quoted,
         table=query.qualified(query.table),
-        alias=sql.dialect.alias,
-        case=render("case.sql.j2", arms=sql.nested_arms(decider, np.arange(len(wanted)))).rstrip(),
+        alias=sql.alias,
+        case=render(
+            "case.sql.j2", arms=sql.checked(sql.nested_arms(decider, np.arange(len(wanted))))
+        ).rstrip(),
         has_target=sql.is_missing(position, False).text,
-        value=sql.number(position),
+        value=None if classes else sql.number(position),
         classes=list(zip(names, tests, strict=True)),
         names=[sql.literal(name) for name in decider.answers.names],
         outcomes=[sql.literal(outcome) for outcome in decider.outcomes],

@@ -13,6 +13,7 @@ from tree2rules.rules.words import quote, spell, spell_rule_name
 
 LAYOUTS = ("flat", "nested")
 _DEEPEST_INDENT = 40
+_LINE_LENGTH = 90
 
 
 class _Line(NamedTuple):
@@ -29,12 +30,25 @@ def to_text(rule_set: RuleSet, decider: Decider, layout: str = "flat") -> str:
         flat = flat[: decider.overrides[-1][0] + 1] if decider.overrides else ()
         nested = list(_nested(rule_set, decider, len(flat), notation))
         flat = flat if nested else rule_set.rules
+    tested = set(rule_set.tested_features)
+    declared, columns = [], []
+    for position, feature in enumerate(schema.features):
+        if position in tested or feature != feature.bare or feature.name in comments.features:
+            declared.append(feature)
+            columns.append(spell(feature.name))
+        else:
+            columns.append(
+                f"{spell(feature.name)}: {'number' if feature.is_number else 'category'}"
+            )
     return render(
         "rules.j2",
         comments=comments,
         target=spell(schema.target.name),
         classes=[spell(label) for label in schema.target.classes],
-        features=[(comments.features.get(f.name, ()), declaration(f)) for f in schema.features],
+        features=[(comments.features.get(f.name, ()), declaration(f)) for f in declared],
+        columns=_wrapped(columns if len(declared) < len(columns) or schema.is_closed else []),
+        is_closed=schema.is_closed,
+        seal=rule_set.seal,
         fingerprint=rule_set.fingerprint,
         rules=[
             (
@@ -49,6 +63,15 @@ def to_text(rule_set: RuleSet, decider: Decider, layout: str = "flat") -> str:
     )
 
 
+def _wrapped(items: list[str]) -> str:
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) > _LINE_LENGTH:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return "\n  ".join(map(str.rstrip, lines)).removesuffix(",")
+
+
 def declaration(feature: Feature) -> str:
     kind = "number"
     if feature.rounding:
@@ -57,6 +80,8 @@ def declaration(feature: Feature) -> str:
     elif not feature.is_number:
         kind = f"category {{{', '.join(map(spell, feature.categories))}}}"
     parts = [f"{spell(feature.name)}: {kind}"]
+    if feature.matching:
+        parts.append(feature.matching)
     if feature.missing_as is not None:
         parts.append(f"missing as {spell(feature.missing_as)}")
     if (unseen := feature.unseen_as) is not None:

@@ -10,13 +10,15 @@ import numpy as np
 from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ModelError
+from tree2rules.core.folding import ANY_CASE, EXACT
 from tree2rules.core.limits import MOST_NESTING
 from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.rule import AnyOf, Clause, Comments, Rule, RuleSet, Test
-from tree2rules.core.schema import Feature, Schema, Target, Unseen
+from tree2rules.core.schema import Feature, Schema, Target, Unseen, exact_if_imported
 from tree2rules.core.tree import LEAF, Tree
+from tree2rules.rules.booleans import two_valued_rules
 
-FORMAT, VERSION = "tree2rules", 1
+FORMAT, VERSION = "tree2rules", 2
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no number for them
 
 
@@ -25,15 +27,20 @@ def dumps(decider: Decider, rule_set: RuleSet | None) -> str:
     target = decider.schema.target
     content: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "target": {"name": target.name, "classes": target.classes},
         "features": [_feature_entry(feature) for feature in decider.schema.features],
     }
+    if decider.schema.is_closed:
+        content["only_these_columns"] = True
+    if any(feature.matching for feature in decider.schema.features):
+        content["version"] = VERSION
     if rule_set is None:
         content["tree"] = _tree_entry(decider)
     else:
         content["comments"] = vars(rule_set.comments)
         content["fingerprint"], content["stale"] = rule_set.fingerprint, rule_set.stale
+        content |= {"seal": rule_set.seal} if rule_set.seal else {}
         content["rules"] = [_rule_entry(rule_set.schema, rule) for rule in rule_set.rules]
 
     def text(value: Any) -> str:
@@ -61,6 +68,7 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
     optional = {
         "undeclared": feature.undeclared or None,
         "float32_after": feature.rounding.steps if feature.rounding else None,
+        "matching": feature.matching,
         "missing_as": feature.missing_as,
         "unseen_as": None if as_missing else feature.unseen_as,
         "unseen_as_missing": as_missing or None,
@@ -151,11 +159,12 @@ def from_content(content: Any, filename: str) -> Decider | RuleSet:
             "Upgrade tree2rules."
         )
     try:
-        _require(version == VERSION, "it has no valid version")
+        _require(version in (1, VERSION), "it has no valid version")
         target = Target(
             _typed(content["target"]["name"], str), _values(content["target"]["classes"])
         )
-        schema = Schema(tuple(map(_feature, _typed(content["features"], list))), target)
+        features = exact_if_imported(tuple(map(_feature, _typed(content["features"], list))))
+        schema = Schema(features, target, _typed(content.get("only_these_columns", False), bool))
         _require(len(schema.positions) == len(schema.features), "two features share a name")
         schema.check_limits(1)
         return _decider(schema, content["tree"]) if "tree" in content else _rules(schema, content)
@@ -181,7 +190,8 @@ def _feature(entry: Any) -> Feature:
             _require(value in categories, f"a stand-in of {name!r} is not one of its categories")
             _typed(value, type(categories[0]))
     unseen_as = Unseen.AS_MISSING if entry.get("unseen_as_missing") else unseen_as
-    return Feature(name, False, categories, missing_as, unseen_as, undeclared)
+    _require((matching := entry.get("matching")) in (None, ANY_CASE, EXACT), "unknown matching")
+    return Feature(name, False, categories, missing_as, unseen_as, undeclared, None, matching)
 
 
 _STAND_INS = ("missing_as", "unseen_as")
@@ -263,7 +273,10 @@ def _rules(schema: Schema, content: Any) -> RuleSet:
     comments = Comments(_comments(notes["top"]), by_feature, _comments(notes["bottom"]))
     fingerprint = _typed(content["fingerprint"], str, type(None))
     _require(not (fingerprint or "").strip("0123456789abcdef"), "its fingerprint is not one")
-    return RuleSet(schema, rules, comments, fingerprint, _typed(content["stale"], bool))
+    seal = _typed(content.get("seal"), str, type(None))
+    _require(not (seal or "").strip("0123456789abcdef"), "its seal is not one")
+    stale = _typed(content["stale"], bool)
+    return two_valued_rules(RuleSet(schema, rules, comments, fingerprint, stale, seal))
 
 
 def _rule(schema: Schema, entry: Any) -> Rule:

@@ -6,7 +6,6 @@ import pickletools
 import re
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,10 +13,12 @@ import numpy as np
 from tree2rules.core.condition import Categories, Condition, Numbers, is_empty, number_text
 from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ExportError, ModelError, notify
+from tree2rules.core.folding import EXACT
 from tree2rules.core.rule import RuleSet
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import TreeBuilder
-from tree2rules.data.cells import BOOLEANS, WHOLE, plain
+from tree2rules.kinds.cells import BOOLEANS, WHOLE, plain
+from tree2rules.rules.booleans import with_both_values
 from tree2rules.rules.extract import extract_rules
 
 MOST_NODES = 200_000
@@ -81,8 +82,7 @@ def from_dict(root: Any, target: str, keys_are_text: bool = False) -> tuple[Deci
     decider = Decider(schema, (), tree, tree.leaf_order, answers)
     if splits:
         notify("a value for which the dict has no branch takes the first. The rules show where.")
-    rules = tuple(replace(rule, counts=None) for rule in extract_rules(decider).rules)
-    return decider, RuleSet(schema, rules)
+    return decider, RuleSet(schema, extract_rules(decider).rules)
 
 
 def _is_storable(value: Any) -> bool:
@@ -154,7 +154,11 @@ def _feature(name: str, values: list[Any]) -> Feature:
     present = tuple(dict.fromkeys(value for value in values if value is not None))
     if isinstance(present[0], Numbers):
         return Feature(name, True)
-    return Feature(name, False, present, None if None in values else present[0], present[0])
+    missing_as = None if None in values else present[0]
+    if isinstance(present[0], bool):
+        return with_both_values(Feature(name, False, present, missing_as))
+    matching = EXACT if isinstance(present[0], str) else None
+    return Feature(name, False, present, missing_as, present[0], matching=matching)
 
 
 def _branches(feature: Feature, groups: list[list[Any]]) -> list[Condition]:

@@ -13,7 +13,7 @@ import numpy as np
 from tree2rules.core.condition import Numbers
 from tree2rules.core.errors import ModelError
 from tree2rules.core.rounding import Steps, last_passing, scaled
-from tree2rules.data.cells import plain
+from tree2rules.kinds.cells import plain
 
 UNKNOWN = object()  # what an encoder is given for a category that it has not seen
 
@@ -60,6 +60,10 @@ class Column:
 
 def raw_column(name: str) -> Column:
     return Column(name, {None: math.nan})
+
+
+def boolean_column(name: str) -> Column:
+    return Column(name, {False: 0.0, True: 1.0, None: math.nan}, None, 0.0, is_encoded=True)
 
 
 def kind_of(step: Any) -> str:

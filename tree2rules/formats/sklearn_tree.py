@@ -8,17 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Condition, Numbers, is_everything
+from tree2rules.core.condition import Categories, Condition, Numbers, is_everything, two_valued
 from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ModelError, notify
+from tree2rules.core.folding import EXACT
 from tree2rules.core.rounding import Rounding, last_passing
 from tree2rules.core.rule import Clause, Region, Rule, RuleSet, narrowed
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Floats, Ints, TreeBuilder
-from tree2rules.data.cells import is_number
 from tree2rules.formats.pipeline import Column
+from tree2rules.kinds.cells import is_number
 from tree2rules.learn.fitted import without_noise
+from tree2rules.learn.measures import entropy_of, gini_of
+from tree2rules.rules.booleans import with_both_values
 from tree2rules.rules.compile import compile_rules
+from tree2rules.rules.edits import sealed
 from tree2rules.rules.extract import by_label
 from tree2rules.rules.fingerprint import fingerprint
 
@@ -52,7 +56,13 @@ def convert(
     for node, (_, left) in lefts.items():
         pair = [(tree.children_left.item(node), left), (tree.children_right.item(node), ~left)]
         sides[node] = pair[::-1] if isinstance(left, Numbers) and not left.lowest else pair
-    if all(len(own.cuts) <= 1 for _, own in lefts.values() if isinstance(own, Numbers)):
+    has_counts = _answers(tree, np.flatnonzero(tree.children_left < 0), schema).counts.any()
+    if not has_counts:
+        notify(
+            "scikit-learn does not keep this tree's rows by class, so the rules have its shares "
+            "and no counts. To take them, run recount on the training rows."
+        )
+    if has_counts and all(len(c.cuts) <= 1 for _, c in lefts.values() if isinstance(c, Numbers)):
         return _as_tree(tree, schema, lefts, sides)
     return _as_rules(tree, schema, lefts, sides)
 
@@ -76,7 +86,9 @@ def _feature(name: str, columns: list[Column]) -> Feature:
         )
     if len({type(value) for value in values}) > 1:
         raise ModelError(f"the categories of {name!r} mix types")
-    return Feature(name, False, values, as_value(fill) if fill in values else None)
+    matching = EXACT if values and isinstance(values[0], str) else None
+    missing_as = as_value(fill) if fill in values else None
+    return with_both_values(Feature(name, False, values, missing_as, matching=matching))
 
 
 def _for_reading(feature: Feature, cuts: set[float]) -> Feature:
@@ -108,7 +120,8 @@ def _left(
         missing = by_key.pop(None)
         if not feature.is_number:
             listed = frozenset(as_value(key) for key, side in by_key.items() if side != rest)
-            conditions.append(Categories(listed, rest, missing))
+            condition = Categories(listed, rest, missing)
+            conditions.append(two_valued(condition) if feature.kind == "flag" else condition)
             continue
         left = Numbers((), rest, False) if column.steps is None else Numbers.at_most(cut)
         for key, side in by_key.items():  # a later one overrides an earlier
@@ -139,7 +152,7 @@ def _as_tree(tree: Any, schema: Schema, lefts: dict[int, Clause], sides: Any) ->
 
 
 def _as_rules(tree: Any, schema: Schema, lefts: dict[int, Clause], sides: Any) -> _Converted:
-    """For splits that cut a number in several places, as a one-hot bin does."""
+    """For splits that cut a number in several places, as a one-hot bin does; or no counts."""
     regions: dict[int, Region] = {}
     stack: list[tuple[int, Region]] = [(0, {})]
     while stack:
@@ -150,14 +163,15 @@ def _as_rules(tree: Any, schema: Schema, lefts: dict[int, Clause], sides: Any) -
             stack.append((child, narrowed(region, lefts[node].feature, condition)))
     answers = _answers(tree, leaves := np.array(list(regions)), schema)
     classes, raw = schema.target.classes, answers.outcome.tolist()
-    tables = (by_label(schema.target, own, len(raw)) for own in (answers.counts, answers.weights))
+    counts = answers.counts if answers.counts.any() else None
+    tables = (by_label(schema.target, own, len(raw)) for own in (counts, answers.weights))
     tests = (
         tuple(Clause(*c) for c in own.items() if not is_everything(c[1]))
         for own in regions.values()
     )
     outcomes = [classes[n] for n in raw] if classes else raw
     rules = tuple(map(Rule, answers.names, tests, outcomes, *tables))
-    rule_set = RuleSet(schema, rules, fingerprint=fingerprint(rules, overlapping=False))
+    rule_set = sealed(RuleSet(schema, rules, fingerprint=fingerprint(rules, overlapping=False)))
     return compile_rules(rule_set), rule_set, leaves
 
 
@@ -168,24 +182,20 @@ def _answers(tree: Any, leaves: Ints, schema: Schema) -> Answers:
         weights = None if np.array_equal(weight, rows) else without_noise(weight[:, None])
         return Answers(value[:, 0].copy(), rows[:, None], weights)
     sums = value * weight[:, None]
-    if np.array_equal(weight, rows) and np.allclose(sums, np.rint(sums), 0, 1e-6):
+    # A monotonic constraint moves a leaf's shares, but not its impurity.
+    is_moved = not any(
+        np.allclose(impurity(value), tree.impurity[leaves], 0, 1e-9)
+        for impurity in (gini_of, entropy_of)
+    )
+    if not is_moved and np.array_equal(weight, rows) and np.allclose(sums, np.rint(sums), 0, 1e-6):
         return Answers(value.argmax(axis=1), np.rint(sums).astype(np.int64))
-    return Answers(value.argmax(axis=1), _class_rows(sums, rows), without_noise(sums))
+    counts = np.zeros(sums.shape, np.int64) if is_moved else _class_rows(sums, rows)
+    return Answers(value.argmax(axis=1), counts, without_noise(sums))
 
 
 def _class_rows(sums: Floats, rows: Ints) -> Ints:
     """scikit-learn keeps only weights by class. If each class had one weight, it can be found."""
     counts = sums * np.linalg.lstsq(sums, rows)[0]
     whole: Floats = np.rint(counts)
-    if (
-        np.allclose(counts, whole, 0, 1e-4)
-        and np.array_equal(whole.sum(axis=1), rows)
-        and whole.min() >= 0
-    ):
-        return whole.astype(np.int64)
-    notify(
-        "the tree had row weights. Each rule's number of rows is exact, but their split by class "
-        "follows the weights. For the true split, recount on the training rows with their weights."
-    )
-    ends = np.rint(np.cumsum(sums, axis=1) / sums.sum(axis=1, keepdims=True) * rows[:, None])
-    return np.asarray(np.diff(ends, axis=1, prepend=0), np.int64)
+    is_found = np.allclose(counts, whole, 0, 1e-4) and np.array_equal(whole.sum(axis=1), rows)
+    return whole.astype(np.int64) * (is_found and whole.min() >= 0)

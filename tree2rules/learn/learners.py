@@ -46,7 +46,7 @@ class Learner:
 
 
 def _fit_compact(learner: Learner, examples: Examples, job: Job) -> tuple[Decider, Notes]:
-    options, schema = job.options, Schema(with_stand_ins(examples), examples.schema.target)
+    options, schema = job.options, replace(examples.schema, features=with_stand_ins(examples))
     constraints = Constraints(
         options.max_depth,
         options.max_leaves,

@@ -27,8 +27,9 @@ def with_stand_ins(examples: Examples, medians: Floats | None = None) -> tuple[F
             rows = np.bincount(cells[cells == cells].astype(np.int64), minlength=1)
             has_gaps = rows.sum() < len(cells)
             commonest = feature.categories[rows.argmax()]
+            unseen_as = None if feature.kind == "flag" else commonest
             feature = replace(
-                feature, missing_as=None if has_gaps else commonest, unseen_as=commonest
+                feature, missing_as=None if has_gaps else commonest, unseen_as=unseen_as
             )
         features.append(feature)
     return tuple(features)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tree2rules.core.errors import ExportError, check_choice
-from tree2rules.core.files import PathLike, replacing, write_text
+from tree2rules.core.files import PathLike, check_writable, replacing, write_text
 from tree2rules.present.tree_picture import LINE, Scene
 
 ENDINGS = (".svg", ".png", ".pdf")
@@ -17,6 +17,7 @@ _MOST_PIXELS = 60e6
 
 def _ending(path: PathLike) -> str:
     check_choice("picture ending", ending := Path(path).suffix.lower(), ENDINGS)
+    check_writable(path)
     return ending
 
 

@@ -14,7 +14,6 @@ from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
 from tree2rules.export.javascript import to_javascript
 from tree2rules.export.outline import caption, colour, outcome_colour, outline, shown, walk
-from tree2rules.export.programs import kind_of
 from tree2rules.export.render import render
 from tree2rules.learn.cutoff import usual_positive
 from tree2rules.present.tree_picture import fitting_depth
@@ -161,7 +160,7 @@ def _input(decider: Decider, position: int) -> dict[str, Any]:
     return {
         "name": feature.name,
         "label": shown(feature.name),
-        "kind": kind_of(feature),
+        "kind": feature.kind,
         "options": [(value, shown(value)) for value in feature.values],
         "usual": feature.unseen_as if feature.missing_as is None else feature.missing_as,
     }

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from tree2rules.core.condition import Categories
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import RuleError
-from tree2rules.core.rule import RuleSet
+from tree2rules.core.rule import RuleSet, clauses
 from tree2rules.core.sheet import Report, Sheet
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
 from tree2rules.learn.cutoff import positive_position
-from tree2rules.review.counting import Tally, has_target
+from tree2rules.review.counting import Tally, hand_written, has_target
 from tree2rules.rules import findings as logic
+from tree2rules.rules.edits import is_edited
 from tree2rules.rules.findings import ERROR, NOTE, WARNING, Finding, about, titled
 from tree2rules.rules.monotone import Violation, checked_directions, violations
 from tree2rules.rules.notation import row_text
@@ -76,6 +78,11 @@ def check_source(
         line = reader.document.fingerprint and reader.document.fingerprint.line
         message = "the counts were taken before the last edit. Refresh them with recount."
         findings.append(Finding(WARNING, "stale counts", message, (), (line or 1,)))
+    if data is None:
+        dead = {
+            finding.rules[0] for finding in findings if finding.level == ERROR and finding.rules
+        }
+        findings += [f for f in _on_idle_rules(rule_set, decider) if f.rules[0] not in dead]
     if monotone and not any(finding.kind in ("gap", "undecided") for finding in findings):
         findings += _on_monotony(rule_set, decider, monotone, positive)
     if data is not None:
@@ -87,6 +94,26 @@ def check_source(
         findings += [f for f in _on_data(rule_set, decider, data, target) if f.rules[0] not in dead]
     findings.sort(key=lambda finding: ((ERROR, WARNING, NOTE).index(finding.level), finding.lines))
     return Check(all(finding.level != ERROR for finding in findings), source.filename, findings)
+
+
+def _on_idle_rules(rule_set: RuleSet, decider: Decider) -> Iterator[Finding]:
+    """A hand-written rule that decided no row, or names an unknown category, may be misspelt."""
+    schema = rule_set.schema
+    policies = {rule.name for rule in hand_written(rule_set, decider, schema.target.classes)}
+    is_written = is_edited(rule_set) and rule_set.seal is None
+    for rule in rule_set.rules:
+        unknown = [
+            f"{spell(value)} is not in the FEATURE line of {spell(name)}"
+            for name, condition in clauses(rule.conditions)
+            for value in schema[name].undeclared
+            if isinstance(condition, Categories) and value in condition.listed
+        ]
+        if rule.counts == {} and not rule_set.stale and rule.conditions:
+            if unknown or is_written or rule.name in policies:
+                message = ": ".join(["decided none of the rows that were counted", *unknown[:1]])
+                yield about(WARNING, "unreached", message, [rule])
+        elif unknown and not rule.counts and rule_set.fingerprint:
+            yield about(WARNING, "unreached", f"may match no row: {unknown[0]}", [rule])
 
 
 def _on_monotony(

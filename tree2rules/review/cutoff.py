@@ -19,6 +19,7 @@ from tree2rules.learn.cutoff import (
 )
 from tree2rules.review.counting import Tally, hand_written
 from tree2rules.review.ranking import Ranking
+from tree2rules.rules.edits import is_edited, sealed
 
 _FORMATS = {**dict.fromkeys(("rate", "flagged", "caught", "precision"), ".1%"), "lift": ".1f"}
 
@@ -86,8 +87,8 @@ def cut_off(
     answers = with_cutoff(decider.answers, cutoff, _kept(rule_set, decider, keep))
     decider = replace(decider, answers=answers)
     rules = zip(rule_set.rules, decider.outcomes, strict=True)
-    rule_set = replace(rule_set, rules=tuple(replace(rule, outcome=new) for rule, new in rules))
-    return decider, rule_set, what_is_flagged(decider, cutoff)
+    changed = replace(rule_set, rules=tuple(replace(rule, outcome=new) for rule, new in rules))
+    return decider, sealed(changed, is_edited(rule_set)), what_is_flagged(decider, cutoff)
 
 
 def unanswered_class(decider: Decider) -> str | int | None:
@@ -135,7 +136,7 @@ def _kept(rule_set: RuleSet, decider: Decider, names: Sequence[str]) -> list[int
     """A policy keeps its outcome. If the user has named every rule, a name marks no policy."""
     rules, classes = rule_set.rules, rule_set.schema.target.classes
     present = {classes[n] for n in np.flatnonzero(decider.answers.counts.sum(axis=0))}
-    policies = hand_written(rule_set, present)
+    policies = hand_written(rule_set, decider, present)
     if len(policies) == sum(bool(rule.conditions) for rule in rules):
         policies = []
     policies += [rule for rule in rules if rule.outcome not in present and rule not in policies]

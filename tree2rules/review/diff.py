@@ -13,7 +13,8 @@ from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
 from tree2rules.review.counting import Tally, has_target
 from tree2rules.review.scores import overall_scores
-from tree2rules.rules.changes import Change, find_changes, joint_schema, same_outcome
+from tree2rules.rules.alignment import aligned
+from tree2rules.rules.changes import Change, find_changes, same_outcome
 from tree2rules.rules.notation import Notation, row_text
 from tree2rules.rules.search import ExampleRows
 from tree2rules.rules.words import spell
@@ -93,10 +94,10 @@ class Diff(Report):
 
 
 def diff(old: Decider, new: Decider, data: Data = None, target: Any = None) -> Diff:
-    schema = joint_schema(old.schema, new.schema)
+    before, after, schema = aligned(old, new)
     notation, examples = Notation(schema), ExampleRows(schema)
 
-    regions = [Region(change, notation, examples) for change in find_changes(old, new)]
+    regions = [Region(change, notation, examples) for change in find_changes(before, after)]
     report = Diff(not regions, all(region.decided for region in regions), regions)
     return report if data is None else _on_data(report, old, new, data, target)
 

@@ -30,7 +30,7 @@ def recounted(rule_set: RuleSet, decider: Decider, tally: Tally) -> RuleSet:
     )
     digest = fingerprint(rules, overlapping=any(rivals(rule_set, decider)))
     schema = replace(rule_set.schema, target=tally.target)
-    return RuleSet(schema, rules, rule_set.comments, digest)
+    return RuleSet(schema, rules, rule_set.comments, digest, seal=rule_set.seal)
 
 
 def with_counts(source: Source, rule_set: RuleSet) -> Source:
@@ -74,6 +74,8 @@ def with_counts(source: Source, rule_set: RuleSet) -> Source:
         edits.append(
             (end(declared[-1]), end(declared[-1]), "".join(f", {spell(n)}" for n in names))
         )
+    if document.seal is not None and rule_set.seal:
+        edits.append((start(document.seal), end(document.seal), rule_set.seal))
     if document.fingerprint is not None:
         edits.append(
             (start(document.fingerprint), end(document.fingerprint), rule_set.fingerprint or "")

@@ -25,6 +25,7 @@ from tree2rules.review.cutoff import what_is_flagged
 from tree2rules.review.recount import recounted
 from tree2rules.review.simplify import Simplification
 from tree2rules.rules.compile import compile_rules
+from tree2rules.rules.edits import as_learned
 from tree2rules.rules.shorten import free_names, n_conditions
 
 _SHOWN = ("flagged", "caught", "precision", "auc", "accuracy", "balanced_accuracy", "r2", "mae")
@@ -52,10 +53,13 @@ def refitted(
     check_count("max_conditions", options.max_conditions, 0)
     cutoff = _cutoff(rule_set, decider, examples, options)
     examples = _weighted(decider, examples, options, cutoff)
-    n_known = len(rule_set.schema.features)
-    features = (*rule_set.schema.features, *with_stand_ins(examples)[n_known:])
+    # A stand-in for a feature that the rules already test would change what they mean.
+    settled = {f.name for n, f in enumerate(rule_set.schema.features) if f != f.bare}
+    settled |= {rule_set.schema.features[position].name for position in rule_set.tested_features}
+    pairs = zip(examples.schema.features, with_stand_ins(examples), strict=True)
+    features = tuple(old if old.name in settled else new for old, new in pairs)
     examples = replace(examples, schema=replace(examples.schema, features=features))
-    kept = _kept(rule_set, examples, options.keep)
+    kept = _kept(rule_set, decider, examples, options.keep)
     open_rows, budget = _left_by(kept, rule_set, examples, options, cutoff)
     fitter = ListFitter(open_rows, budget, thread_count(options.threads), options.progress)
 
@@ -79,6 +83,7 @@ def refitted(
         curve.append([*measured(candidate.rules, tally).values(), "*" * point.is_chosen])
         if point.is_chosen:
             result, after = recounted(candidate, compiled, tally), tally
+    result = as_learned(result, was_edited=bool(kept))
     before = Tally(decider, examples)
     first, final = measured(rule_set.rules, before), measured(result.rules, after)
     sizes = [("before", *first.values()), ("after", *final.values())]
@@ -124,7 +129,7 @@ def _cutoff(
         or options.class_weight
     ):
         return None
-    policies = {rule.name for rule in hand_written(rule_set, _present(examples))}
+    policies = {rule.name for rule in hand_written(rule_set, decider, _present(examples))}
     is_learned = np.array([name not in policies for name in answers.names]) & answers.counts.any(
         axis=1
     )
@@ -166,8 +171,11 @@ def _present(examples: Examples) -> set[Outcome]:
     return {classes[position] for position in np.flatnonzero(_rows_by_class(examples))}
 
 
-def _kept(rule_set: RuleSet, examples: Examples, names: Sequence[str]) -> list[Rule]:
-    policies = hand_written(rule_set, _present(examples))
+def _kept(
+    rule_set: RuleSet, decider: Decider, examples: Examples, names: Sequence[str]
+) -> list[Rule]:
+    policies = hand_written(rule_set, decider, _present(examples))
+    policies += [r for r in rule_set.rules if r.comments and r.conditions and r not in policies]
     for rule in policies:
         if rule.name not in names:
             notify(f"kept rule {rule.name}, which looks hand-written, on top of the new ones")

@@ -8,6 +8,7 @@ from tree2rules.core.rule import Rule, RuleSet, restrict
 from tree2rules.core.schema import Outcome
 from tree2rules.core.sheet import Report, Sheet
 from tree2rules.rules.changes import same_outcome
+from tree2rules.rules.edits import as_learned, is_edited
 from tree2rules.rules.fingerprint import fingerprint
 from tree2rules.rules.overlaps import Boxes, box_of
 from tree2rules.rules.shorten import n_conditions, shortened
@@ -34,6 +35,7 @@ def simplified_by_logic(rule_set: RuleSet, keep: Sequence[str]) -> tuple[RuleSet
             remark += " Rows have moved between rules: for counts and probabilities, run recount."
         else:
             result = replace(result, rules=rules, fingerprint=fingerprint(rules, overlapping=True))
+    result = as_learned(result, is_edited(rule_set))
     sides = {"before": rule_set.rules, "after": result.rules}
     rows = [(name, len(own), n_conditions(own)) for name, own in sides.items()]
     return result, Simplification(Sheet(("model", "rules", "conditions"), rows), remark)

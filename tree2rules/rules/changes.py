@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from tree2rules.core.condition import Condition, is_everything
 from tree2rules.core.decider import Decider
-from tree2rules.core.errors import ModelError
 from tree2rules.core.rule import AnyOf, Clause, Region, Test, all_of, negate, restrict
-from tree2rules.core.schema import Feature, Outcome, Schema
+from tree2rules.core.schema import Outcome
 from tree2rules.rules.overlaps import LeafFinder, box_of
 from tree2rules.rules.search import Search, Undecided
 
@@ -32,24 +31,6 @@ class Piece(NamedTuple):
     region: Region
     rest: Test  # the ORs of its test
     n_earlier: int  # how many overrides come first
-
-
-def joint_schema(old: Schema, new: Schema) -> Schema:
-    """The features of both. A stand-in is kept only where the two agree on it."""
-    features = {feature.name: feature for feature in old.features}
-    for feature in new.features:
-        other = features.setdefault(feature.name, feature)
-        if other == feature:
-            continue
-        if other.value_type is not feature.value_type:
-            raise ModelError(
-                f"the two models give the feature {feature.name!r} different types. "
-                "Declare it alike in both, with a FEATURE line."
-            )
-        missing_as = other.missing_as if other.missing_as == feature.missing_as else None
-        values = tuple(dict.fromkeys(other.values + feature.values))
-        features[feature.name] = Feature(feature.name, feature.is_number, values, missing_as)
-    return Schema(tuple(features.values()), new.target)
 
 
 def same_outcome(one: Outcome, other: Outcome) -> bool:

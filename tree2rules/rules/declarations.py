@@ -9,8 +9,9 @@ from lark import Token
 
 from tree2rules.core.condition import Value
 from tree2rules.core.errors import Problem, nearest
+from tree2rules.core.folding import ANY_CASE, EXACT, folded
 from tree2rules.core.rounding import Rounding, is_step
-from tree2rules.core.schema import Feature, Outcome, Schema, Target, Unseen
+from tree2rules.core.schema import Feature, Outcome, Schema, Target, Unseen, exact_if_imported
 from tree2rules.rules.syntax import Comparison, Document, FeatureLine, IsMissing, problem_at
 from tree2rules.rules.words import spell, unquote
 
@@ -67,6 +68,8 @@ class Declarations:
             self.report(token, f"{token} is too large for a 64-bit float")
         elif _natural_type(token) is wanted:
             return token.lower() == "true" if wanted is bool else int(token.replace("−", "-"))
+        elif token.type == "NAME" and token.lower() in ("null", "nan", "missing"):
+            self.report(token, f"write {spell(owner)} IS MISSING")
         else:
             self.report(token, f"{spell(owner)} takes {_TYPE_NAMES[wanted]}, not {token}")
         return wanted()  # type: ignore[no-any-return]
@@ -86,15 +89,46 @@ class Declarations:
         uses_by_name: dict[str, list[Comparison | IsMissing]] = {}
         for use in uses:
             uses_by_name.setdefault(text_of(use.name), []).append(use)
-        features, names = dict(declared), list(declared)
+        listed = {text_of(column.name): column.kind for column in document.columns}
+        features = {
+            name: declared.get(name) or Feature(name, kind is not None and kind.type != "CATEGORY")
+            for name, kind in listed.items()
+        }
+        features |= declared
+        names = list(features)
         for name, own_uses in uses_by_name.items():
             comparisons = [use for use in own_uses if isinstance(use, Comparison)]
-            if name not in declared:
+            if name not in features:
                 self._check_new(own_uses[0].name, "feature", names, "a FEATURE line")
+            if name not in declared and listed.get(name) is None:
                 features[name] = self._inferred_feature(name, comparisons)
             if not features[name].is_number:
+                self._refuse_misread_words(features[name], comparisons, {*names, *uses_by_name})
                 features[name] = self._with_new_categories(features[name], comparisons)
-        return Schema(tuple(features.values()), self._target(document, outcomes, counted))
+        for line in document.features:
+            feature = features[text_of(line.name)]
+            if feature.matching == ANY_CASE and len({"", *map(folded, feature.texts)}) <= len(
+                feature.texts
+            ):
+                advice = "Keep one spelling, or write exact in place of any case."
+                self.report(line.name, f"two categories of {line.name} are the same text. {advice}")
+        target = self._target(document, outcomes, counted)
+        return Schema(exact_if_imported(tuple(features.values())), target, document.is_closed)
+
+    def _refuse_misread_words(
+        self, feature: Feature, comparisons: list[Comparison], feature_names: set[str]
+    ) -> None:
+        """Bare words that would be taken for categories, and are surely meant otherwise."""
+        for token in (token for comparison in comparisons for token in comparison.values):
+            if token.type != "NAME" or token in feature.categories:
+                continue
+            as_text = f'For the text {token}, write "{token}".'
+            if token.lower() in ("null", "nan", "missing"):
+                self.report(token, f"write {spell(feature.name)} IS MISSING. {as_text}")
+            elif token in feature_names and token != feature.name:
+                self.report(
+                    token, f"{token} is a column, and columns cannot be compared. {as_text}"
+                )
 
     def _listed(self, tokens: list[Token], owner: str) -> tuple[Value, ...]:
         wanted = _common_type(tokens)
@@ -117,7 +151,9 @@ class Declarations:
             else:
                 self.report(line.name, "the number after times or over must be above 0")
         for keyword, token in line.stand_ins:
-            if keyword.type == "UNSEEN" and feature.is_number:
+            if keyword.type in ("ANY_CASE", "EXACT"):
+                feature = replace(feature, matching=EXACT if keyword.type == "EXACT" else ANY_CASE)
+            elif keyword.type == "UNSEEN" and feature.is_number:
                 self.report(keyword, f"{line.name} is a number, so none of its values is unseen")
             elif token.type == "MISSING":
                 feature = replace(feature, unseen_as=Unseen.AS_MISSING)

@@ -8,6 +8,7 @@ from tree2rules.core.condition import is_everything
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Clause, Rule, RuleSet
 from tree2rules.core.schema import Outcome, Target
+from tree2rules.rules.edits import sealed
 from tree2rules.rules.fingerprint import fingerprint
 
 
@@ -26,7 +27,9 @@ def by_label(target: Target, table: NDArray[Any] | None, n_rules: int) -> list[A
 def extract_rules(decider: Decider) -> RuleSet:
     """One rule per leaf, from left to right, with the tests on each feature merged."""
     tree, answers, target = decider.tree, decider.answers, decider.schema.target
-    counts = by_label(target, answers.counts, len(answers.outcome))
+    counts = by_label(
+        target, answers.counts if answers.counts.any() else None, len(answers.outcome)
+    )
     weights = by_label(target, answers.weights, len(answers.outcome))
     rules = []
     for node, region in tree.walk():
@@ -35,4 +38,5 @@ def extract_rules(decider: Decider) -> RuleSet:
             test = tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
             outcome = decider.outcomes[index]
             rules.append(Rule(answers.names[index], test, outcome, counts[index], weights[index]))
-    return RuleSet(decider.schema, tuple(rules), fingerprint=fingerprint(rules, overlapping=False))
+    digest = fingerprint(rules, overlapping=False)
+    return sealed(RuleSet(decider.schema, tuple(rules), fingerprint=digest))

@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import RuleError
-from tree2rules.core.rule import ELSE, Region, Row, Rule, RuleSet, Test, clauses, passes
+from tree2rules.core.rule import (
+    ELSE,
+    Region,
+    Row,
+    Rule,
+    RuleSet,
+    Test,
+    clauses,
+    passes,
+    with_two_valued_booleans,
+)
 from tree2rules.rules.compile import Gap, compile_rules
 from tree2rules.rules.gaps import describe_gap
 from tree2rules.rules.notation import Notation
@@ -116,7 +126,10 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
         if not isinstance(term, Junction):
             continue
         stack += [inner for inner in term.terms if isinstance(inner, Junction | Not)]
-        tests = dict(enumerate(map(reader.test, term.terms)))
+        tests = {
+            position: with_two_valued_booleans(reader.test(inner), reader.schema)
+            for position, inner in enumerate(term.terms)
+        }
         named = [clause.feature for test in tests.values() for clause in clauses(test)]
         if len(set(named)) == len(named) and not term.is_or:
             continue

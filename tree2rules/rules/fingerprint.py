@@ -21,6 +21,16 @@ def fingerprint(rules: Sequence[Rule], overlapping: bool) -> str:
 
 def fingerprints(rules: Sequence[Rule]) -> Iterator[str]:
     """The digest that ignores the order of the rules, then the one that includes it."""
+    texts = [
+        text + json.dumps(sorted((rule.counts or {}).items()))
+        for rule, text in zip(rules, test_texts(rules), strict=True)
+    ]
+    for lines in (sorted(texts), ["ordered", *texts]):
+        yield hashlib.sha256("\n".join(lines).encode()).hexdigest()[:12]
+
+
+def test_texts(rules: Sequence[Rule]) -> list[str]:
+    """Each rule's test, in a form that does not depend on the order of its parts."""
 
     @cache
     def part_text(part: Clause | AnyOf) -> str:
@@ -35,9 +45,4 @@ def fingerprints(rules: Sequence[Rule]) -> Iterator[str]:
     def test_text(test: Test) -> str:
         return "&".join(sorted(filter(None, map(part_text, test))))
 
-    texts = [
-        test_text(rule.conditions) + json.dumps(sorted((rule.counts or {}).items()))
-        for rule in rules
-    ]
-    for lines in (sorted(texts), ["ordered", *texts]):
-        yield hashlib.sha256("\n".join(lines).encode()).hexdigest()[:12]
+    return [test_text(rule.conditions) for rule in rules]

@@ -8,7 +8,7 @@ import numpy as np
 from tree2rules.core.condition import Numbers, just_above
 from tree2rules.core.decider import Decider
 from tree2rules.core.errors import OptionError, check_choice, suggestion
-from tree2rules.core.rule import Region, Test, clauses, restrict
+from tree2rules.core.rule import Region, Test, restrict
 from tree2rules.core.schema import Schema
 from tree2rules.core.thresholds import shortest_between
 from tree2rules.core.tree import Floats
@@ -63,7 +63,7 @@ def violations(
     search, finder = Search(), LeafFinder(decider.tree)
     for name, direction in directions.items():
         signed = (DIRECTIONS[direction] * values).tolist()
-        cuts = [-np.inf, *_cuts(decider, name), np.inf]
+        cuts = [-np.inf, *decider.cuts(decider.schema.positions[name]), np.inf]
         for previous, cut, following in zip(cuts, cuts[1:], cuts[2:], strict=False):
             at, after = ({name: Numbers.exactly(value)} for value in (cut, just_above(cut)))
             for below in pieces(decider, finder, at):
@@ -76,16 +76,6 @@ def violations(
                         yield Violation(
                             name, cut, region, below.rule, above.rule, (previous, following)
                         )
-
-
-def _cuts(decider: Decider, name: str) -> list[float]:
-    tree = decider.tree
-    cuts = set(tree.threshold[tree.feature == decider.schema.positions[name]].tolist())
-    for _, test in decider.overrides:
-        for feature, condition in clauses(test):
-            if feature == name and isinstance(condition, Numbers):
-                cuts.update(condition.cuts)
-    return sorted(cuts - {np.inf})
 
 
 def _tests_left(decider: Decider, piece: Piece, value: Region) -> tuple[Test, list[Test]]:

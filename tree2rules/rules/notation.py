@@ -1,5 +1,6 @@
 """Conditions as rule text: the inverse of parsing them, stand-ins included."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from tree2rules.core.condition import (
 from tree2rules.core.rounding import Rounding
 from tree2rules.core.rule import AnyOf, Clause, Row, Test
 from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
-from tree2rules.rules.words import spell
+from tree2rules.rules.words import quote, spell
 
 _OPPOSITE = {"<=": ">", "<": ">="}
 _LONG_LIST = 3  # a longer list of categories is printed as NOT IN, if that is shorter
@@ -37,7 +38,8 @@ class Notation:
                 terms.append(_grouped(options, "OR"))
                 continue
             if part not in self._known:
-                self._known[part] = condition_terms(self._schema[part.feature], part.condition)
+                feature, names = self._schema[part.feature], self._schema.positions
+                self._known[part] = condition_terms(feature, part.condition, names)
             terms += self._known[part]
         return terms
 
@@ -56,7 +58,9 @@ def _grouped(texts: list[str], word: str) -> str:
     return texts[0] if len(texts) == 1 else "(" + f" {word} ".join(texts) + ")"
 
 
-def condition_terms(feature: Feature, condition: Condition) -> list[str]:
+def condition_terms(
+    feature: Feature, condition: Condition, feature_names: Collection[str] = ()
+) -> list[str]:
     name = spell(feature.name)
     is_missing, is_present = f"{name} IS MISSING", f"{name} IS NOT MISSING"
     if is_empty(condition):
@@ -72,7 +76,7 @@ def condition_terms(feature: Feature, condition: Condition) -> list[str]:
     if isinstance(condition, Numbers):
         options = _number_options(name, feature, condition)
     else:
-        options = [_category_comparison(name, feature, condition)]
+        options = [_category_comparison(name, feature, condition, feature_names)]
         if feature.unseen_stand_in is Unseen.AS_MISSING:
             marked = condition.others  # here "(or missing)" also lets unseen categories pass
     if marked:
@@ -83,10 +87,10 @@ def condition_terms(feature: Feature, condition: Condition) -> list[str]:
     return [_grouped(options, "OR"), is_present] if excess else [_grouped(options, "OR")]
 
 
-def _membership(name: str, values: list[Any], negated: bool) -> str:
+def _membership(name: str, values: list[str], negated: bool) -> str:
     if len(values) == 1:
-        return f"{name} {'!=' if negated else '='} {spell(values[0])}"
-    return f"{name} {'NOT IN' if negated else 'IN'} {{{', '.join(map(spell, values))}}}"
+        return f"{name} {'!=' if negated else '='} {values[0]}"
+    return f"{name} {'NOT IN' if negated else 'IN'} {{{', '.join(values)}}}"
 
 
 def single_points(condition: Numbers) -> list[float] | None:
@@ -97,7 +101,7 @@ def single_points(condition: Numbers) -> list[float] | None:
 
 def _number_options(name: str, feature: Feature, condition: Numbers) -> list[str]:
     if not feature.rounding and (points := single_points(condition)):
-        return [_membership(name, points, condition.lowest)]
+        return [_membership(name, list(map(spell, points)), condition.lowest)]
     options = []
     for ends in condition.intervals():
         low, high = (None if cut is None else _upper_bound(feature.rounding, cut) for cut in ends)
@@ -118,7 +122,11 @@ def _upper_bound(rounding: Rounding | None, cut: float) -> tuple[str, str]:
     return operator, number_text(number)
 
 
-def _category_comparison(name: str, feature: Feature, condition: Categories) -> str:
+def _category_comparison(
+    name: str, feature: Feature, condition: Categories, feature_names: Collection[str]
+) -> str:
+    if feature.kind == "flag":
+        return f"{name} = {spell(condition.passes(True))}"
     values: list[Outcome] = list(feature.in_order(condition.listed))
     negated = condition.others
     # With a stand-in for unseen categories, listing the other declared ones says the same.
@@ -128,4 +136,6 @@ def _category_comparison(name: str, feature: Feature, condition: Categories) -> 
         if negated != (passing > _LONG_LIST and 0 < failing < passing) and n_rest:
             values = [value for value in feature.categories if value not in condition.listed]
             negated = not negated
-    return _membership(name, values, negated)
+    # Bare, the name of a feature would read as that column.
+    texts = [quote(str(v)) if v in feature_names else spell(v) for v in values]
+    return _membership(name, texts, negated)

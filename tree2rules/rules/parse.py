@@ -27,6 +27,7 @@ from tree2rules.core.rule import (
 )
 from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
 from tree2rules.rules import syntax
+from tree2rules.rules.booleans import two_valued_rules
 from tree2rules.rules.declarations import Declarations, text_of
 from tree2rules.rules.fingerprint import fingerprints
 from tree2rules.rules.source import Source
@@ -82,16 +83,17 @@ class Reader:
         if self._problems:
             raise self._source.error(self._problems)
         for feature in self.schema.features:
-            if feature.undeclared and feature.unseen_as is not None:
+            if feature.undeclared and feature.unseen_as is not None and feature.kind != "flag":
                 notify(
                     f"{feature.undeclared[0]!r} is not in the FEATURE line of {feature.name!r}, so "
                     "rules that do not name it treat it as unseen. Add it there to change that."
                 )
-        rule_set = RuleSet(self.schema, rules, comments)
-        if self.document.fingerprint is None:
-            return rule_set
-        recorded = text_of(self.document.fingerprint)
-        return replace(rule_set, fingerprint=recorded, stale=recorded not in fingerprints(rules))
+        recorded, seal = self.document.fingerprint, self.document.seal
+        rule_set = two_valued_rules(
+            RuleSet(self.schema, rules, comments, recorded and text_of(recorded))
+        )
+        stale = bool(recorded) and rule_set.fingerprint not in [*fingerprints(rule_set.rules)]
+        return replace(rule_set, stale=stale, seal=seal and str(seal))
 
     def _uses(self, term: Term) -> Iterator[Comparison | IsMissing]:
         stack = [(term, 0)]

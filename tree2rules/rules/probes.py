@@ -61,7 +61,11 @@ def _edge_values(feature: Feature, condition: Condition) -> list[Any]:
     listed = feature.in_order(condition.listed)
     tried = feature.in_order(condition.listed.union(feature.values[:_MOST_CATEGORIES]))
     values = [None, unseen_value(feature), *tried]
-    # A collation that ignores case or final spaces would take these for the category itself.
-    return values + [
-        v for own in listed[:2] if isinstance(own, str) for v in (own.swapcase(), own + " ")
-    ]
+    if feature.kind == "any":
+        return [*values, "NA"]
+    if feature.kind != "text":
+        return values
+    # Engines differ in what they take for the same text, or for none.
+    texts = [str(value) for value in listed[:2]]
+    alike = [v for own in texts for v in (own.swapcase(), f" {own}", f"{own} ", f"{own}\xa0")]
+    return [*values, *alike, "", " "]

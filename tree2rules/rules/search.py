@@ -118,4 +118,5 @@ def unseen_value(feature: Feature) -> Any:
         candidates = (False, True)
     else:
         candidates = range(len(feature.values) + 1)
-    return next((value for value in candidates if value not in feature.codes), None)
+    taken = {*feature.codes, *(feature.spellings if feature.is_folded else ())}
+    return next((value for value in candidates if value not in taken), None)

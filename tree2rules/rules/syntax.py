@@ -88,11 +88,26 @@ class FeatureLine(NamedTuple):
     rounding: list[tuple[Token, Token]] | None
 
 
+class Column(NamedTuple):
+    name: Token
+    kind: Token | None
+
+
+class Listing(NamedTuple):
+    """A COLUMNS line."""
+
+    columns: list[Column]
+    is_closed: bool
+
+
 @dataclass
 class Document:
     targets: list[TargetLine] = field(default_factory=list)
     features: list[FeatureLine] = field(default_factory=list)
     fingerprint: Token | None = None
+    seal: Token | None = None
+    columns: list[Column] = field(default_factory=list)
+    is_closed: bool = False
     statements: list[Statement] = field(default_factory=list)
     comments: list[Token] = field(default_factory=list)
 
@@ -144,8 +159,19 @@ class _Builder(Transformer[Token, Any]):
     def set(self, parts: list[Any]) -> Any:
         return parts[0] if parts else []
 
-    category_type = set
+    def category_type(self, parts: list[Any]) -> Any:
+        return parts[1] if len(parts) > 1 else []
+
     stand_in = values
+
+    def matching(self, parts: list[Any]) -> list[Any]:
+        return [parts[0], parts[0]]
+
+    def column(self, parts: list[Any]) -> Column:
+        return Column(*parts)
+
+    def columns(self, parts: list[Any]) -> Listing:
+        return Listing(parts[1:], parts[0] is not None)
 
     def number_type(self, parts: list[Any]) -> None:
         return None
@@ -195,6 +221,9 @@ class _Builder(Transformer[Token, Any]):
                 document.features.append(part)
             elif isinstance(part, TargetLine):
                 document.targets.append(part)
+            elif isinstance(part, Listing):
+                document.columns += part.columns
+                document.is_closed |= part.is_closed
             else:
                 document.fingerprint = part
         return document
@@ -219,7 +248,11 @@ def _comments(text: str) -> list[Token]:
         if "#" in line or "＃" in line:
             for match in _strings_and_comments().finditer(line):
                 if match["comment"]:
-                    found.append(Token("COMMENT", match[0][1:].rstrip(), line=number))
+                    found.append(
+                        Token(
+                            "COMMENT", match[0][1:].rstrip(), line=number, column=match.start() + 2
+                        )
+                    )
     return found
 
 
@@ -241,10 +274,18 @@ def parse_syntax(text: str) -> Document | list[Problem]:
             break
         if problems:
             break
-        document.comments = _comments(text)
+        for comment in _comments(text):
+            if seal := _SEAL.fullmatch(comment):
+                column = (comment.column or 1) + seal.start(1)
+                document.seal = Token("SEAL", seal[1], line=comment.line, column=column)
+            else:
+                document.comments.append(comment)
         return document
     return problems
 
+
+# A comment, so that a file which uses nothing else that is new still reads as version 1.
+_SEAL = re.compile(r" as learned: ([0-9a-f]{8})")
 
 # Lines at which parsing can start afresh after an error.
 _FRESH = re.compile(r"(rule|feature|if)\s", re.IGNORECASE)
@@ -254,7 +295,9 @@ _EXPECTED = {
     "STRING": "quoted text",
     "NUMBER": "a number",
     "NUMBER_TYPE": "number",
-    "_CATEGORY": "category",
+    "CATEGORY": "category",
+    "ANY_CASE": "any case",
+    "EXACT": "exact",
     "_FLOAT32": "float32",
     "OPERATION": "minus, plus, times, over",
     "ORDER": "<, <=, >, >=",

@@ -7,7 +7,7 @@ from tree2rules.core.schema import Outcome
 
 _RESERVED = re.compile(
     "predict|feature|counted|number|missing|rule|if|then|else|always|weighted"
-    "|and|or|not|in|is|true|false",
+    "|and|or|not|in|is|true|false|null|nan",
     re.IGNORECASE,
 )
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}

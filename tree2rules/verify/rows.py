@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from tree2rules.core.decider import Decider
 from tree2rules.core.rule import Row
 from tree2rules.core.schema import Feature
-from tree2rules.data.cells import plain
 from tree2rules.data.encode import Encoder
 from tree2rules.data.source import Data
+from tree2rules.kinds.cells import plain
 from tree2rules.rules.search import unseen_value
 
 
 def users_rows(decider: Decider, features: Sequence[Feature], data: Data) -> list[Row]:
-    """The rows as a database would hold them: typed, and with categories as the model read them."""
+    """The rows as a database would hold them: each cell in its feature's type."""
     positions = [decider.schema.positions[feature.name] for feature in features]
     encoder = Encoder(decider.schema.features, positions)
     table = encoder.table(data)
@@ -27,5 +27,10 @@ def users_rows(decider: Decider, features: Sequence[Feature], data: Data) -> lis
             ]
             known = dict(enumerate(feature.values)) | {None: None}
             cells = [known.get(c, fits[n]) for c, n in zip(cells, distinct.codes, strict=True)]
+            if feature.kind == "text":  # as they were spelt, since the export forgives what it must
+                cells = [
+                    cell if type(raw := distinct.values[n]) is not str else raw
+                    for cell, n in zip(cells, distinct.codes, strict=True)
+                ]
         columns[feature.name] = cells
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Condition, Numbers
+from tree2rules.core.condition import Categories, Condition, Numbers, two_valued
 from tree2rules.core.schema import Feature, Unseen
 from tree2rules.core.thresholds import shortest_between
 from tree2rules.core.tree import Flags, Floats, Ints
@@ -72,6 +72,7 @@ class Binning:
             others = missing if stand_in is Unseen.AS_MISSING else passes.get(stand_in, others)
             listed = frozenset(value for value in passes if passes[value] != others)
             condition = Categories(listed, others, missing)
+            condition = two_valued(condition) if feature.kind == "flag" else condition
         return self.with_stand_in(condition)
 
     def with_stand_in(self, condition: Any) -> Condition:

@@ -36,7 +36,7 @@ def prune_existing(
             "only a tree can be pruned, and these rules overlap. "
             "Prune before adding overrides, or use simplify with a budget."
         )
-    if not decider.answers.counts.any():
+    if not decider.answers.counts.any() and decider.answers.weights is None:
         raise ModelError("pruning needs counts. Add them with: tree2rules recount MODEL DATA")
     examples, preference = None, np.arange(len(schema.target.classes))
     if data is not None:
@@ -87,7 +87,8 @@ def _fitted(decider: Decider, preference: Any) -> tuple[Fitted, Any]:
     else:
         outcome = majorities(tree, sums, preference)
     outcome = np.where(tree.is_leaf, answers.outcome[rule], outcome)
-    return Fitted(tree, sums, counts.sum(axis=1), outcome), counts
+    rows = (counts if counts.any() else np.rint(sums).astype(np.int64)).sum(axis=1)
+    return Fitted(tree, sums, rows, outcome), counts
 
 
 def _origins(tree: Tree, pruned: Tree) -> Any:

@@ -1,0 +1,116 @@
+"""A sheet of a workbook. People type into one as they do into a CSV file, so it is read as text."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from tree2rules.core.condition import number_text
+from tree2rules.core.errors import DataError, notify
+from tree2rules.core.tree import Floats
+from tree2rules.data.file import File
+from tree2rules.data.number_styles import DecimalMarks
+from tree2rules.data.table import Distinct
+from tree2rules.data.text_table import TextTable, filled_width, header_position
+
+ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+_UNCALCULATED = "#UNCALCULATED!"
+_ERROR = r"^#[A-Z/0_]+[!?]$"  # but #N/A is how a sheet says that a value is missing
+# A number format that pads with zeros, or a formula without a result.
+_NEEDS_SECOND_LOOK = re.compile(rb'formatCode="00+"|</f>(<v ?/>|<v></v>)?</c>')
+
+
+class SheetTable(TextTable):
+    """A failed formula is an error, but only in a column that is read."""
+
+    def _refuse_errors(self, column: int) -> None:
+        cells = self.frame.to_series(column)
+        for row in cells.str.contains(_ERROR).arg_true()[:1]:
+            complaint = f"the formula gives {cells[row]}. Correct it, or clear the cell."
+            if cells[row] == _UNCALCULATED:
+                complaint = "the formula was never calculated. Open the workbook, and save it."
+            place = f"{self.row_label(row)}, column {self.names[column]!r}"
+            raise DataError(f"{self.origin}, {place}: {complaint}")
+
+    def floats(self, column: int) -> Floats | None:
+        self._refuse_errors(column)
+        return super().floats(column)
+
+    def distinct(self, column: int) -> Distinct:
+        self._refuse_errors(column)
+        return super().distinct(column)
+
+    def distinct_numbers(self, column: int) -> Distinct:
+        self._refuse_errors(column)
+        return super().distinct_numbers(column)
+
+
+def sheet_rows(file: File) -> list[list[str | None]]:
+    """Every row of the largest visible sheet, from the first."""
+    with Path(file.path).open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    names = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    if not (sheets := [sheet for sheet in sheets if sheet.height]):
+        raise DataError(f"{file} is empty")
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if len(sheets) > 1:
+        notify(f"{file}: read only its largest sheet, {sheet.name!r}")
+
+    def text(cell: object) -> str | None:
+        if isinstance(cell, float):
+            return number_text(cell).replace(".", file.decimal or ".")
+        return str(cell) or None
+
+    rows = [list(map(text, row)) for row in sheet.to_python(False, preserve_errors=True)]
+    for row, column, shown in _overlooked_cells(file, sheet.name):
+        if row < len(rows):
+            rows[row] += [None] * (column + 1 - len(rows[row]))
+            rows[row][column] = shown
+    return rows
+
+
+def _overlooked_cells(file: File, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """What calamine cannot see. openpyxl can, but is ten times slower, so it looks only at need."""
+    if file.ending not in (".xlsx", ".xlsm"):
+        return
+    with zipfile.ZipFile(file.path) as archive:
+        if not any(_NEEDS_SECOND_LOOK.search(archive.read(name)) for name in archive.namelist()):
+            return
+    from openpyxl import load_workbook
+
+    with Path(file.path).open("rb") as one, Path(file.path).open("rb") as other:
+        formulas = load_workbook(one, read_only=True)[sheet]
+        results = load_workbook(other, read_only=True, data_only=True)[sheet]
+        for cells in zip(formulas.rows, results.rows, strict=True):
+            for written, cell in zip(*cells, strict=True):
+                if written.data_type == "f" and cell.value is None and cell.data_type == "n":
+                    yield cell.row - 1, cell.column - 1, _UNCALCULATED
+                elif type(cell.value) is int and re.fullmatch("00+", cell.number_format):
+                    padded = str(cell.value).zfill(len(cell.number_format))
+                    yield cell.row - 1, cell.column - 1, padded
+
+
+def read_sheet(file: File) -> SheetTable:
+    numbered = [(line, row) for line, row in enumerate(sheet_rows(file), 1) if filled_width(row)]
+    if not numbered:
+        raise DataError(f"{file} is empty")
+    position = header_position([row for _, row in numbered[:200]])
+    (header_line, header), *body = numbered[position:]
+    if position:
+        notify(f"{file}: took line {header_line} as the header, and skipped those above")
+    width = filled_width(header)
+    for line, row in body:
+        if filled_width(row) > width:
+            raise DataError(
+                f"{file}, line {line}: {filled_width(row)} cells, but the header has {width}."
+            )
+    schema = {str(position): pl.String for position in range(width)}
+    frame = pl.DataFrame([(row + [None] * width)[:width] for _, row in body], schema, orient="row")
+    lines = np.array([line for line, _ in body], np.int64)
+    marks = DecimalMarks(frame, ",", file.decimal or ".")
+    return SheetTable(frame, str(file), [cell or "" for cell in header[:width]], lines, marks)

@@ -1,0 +1,102 @@
+"""A table whose cells are text as a person typed it, so that codes keep their spelling."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from tree2rules.core.errors import DataError
+from tree2rules.core.tree import Floats, Ints
+from tree2rules.data.frames import PolarsTable, distinct_in
+from tree2rules.data.number_styles import DecimalMarks, UnclearNumber
+from tree2rules.data.table import Distinct
+from tree2rules.kinds.cells import MISSING_MARKS
+
+_LEADING_ZERO = r"^\s*0[0-9]+\s*$"  # a code such as 007
+
+
+class Verbatim(NamedTuple):
+    """The header and rows exactly as the file has them, without line ends."""
+
+    separator: str
+    header: str
+    rows: Callable[[], pl.Series]
+
+
+class TextTable(PolarsTable):
+    is_file = is_text = True
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        origin: str,
+        header: Sequence[str],
+        lines: Ints,
+        marks: DecimalMarks,
+        verbatim: Verbatim | None = None,
+    ) -> None:
+        super().__init__(frame, origin)
+        self._set_names([name.strip() for name in header])
+        self.header, self.marks, self.verbatim, self._lines = header, marks, verbatim, lines
+
+    def floats(self, column: int) -> Floats | None:
+        cells = self.frame.to_series(column)
+        # The first cells spare a column of words the cast of all the others.
+        start = cells.head(20).str.strip_chars().str.to_lowercase()
+        if not (start.str.contains(r"^[^a-z]*(e[^a-z]*)?$") | start.is_in(MISSING_MARKS)).all():
+            return None
+        numbers = _cast(cells)
+        if numbers is not None and self.marks.takes_plain_numbers(column, cells):
+            return numbers
+        with suppress(UnclearNumber):
+            cells = self.marks.rewritten(column, cells)
+            return _cast(cells.set(cells.str.to_lowercase().is_in(MISSING_MARKS), None))
+        return None
+
+    def distinct_numbers(self, column: int) -> Distinct:
+        try:
+            return distinct_in(self.marks.rewritten(column, self.frame.to_series(column)))
+        except UnclearNumber as unclear:
+            place = f"{self.row_label(unclear.row)}, column {self.names[column]!r}"
+            raise DataError(f"{self.origin}, {place}: {unclear.complaint}") from None
+
+    def has_codes(self, column: int) -> bool:
+        return bool(self.frame.to_series(column).str.contains(_LEADING_ZERO).any())
+
+    def subset(self, rows: Sequence[int]) -> Self:
+        part = super().subset(rows)
+        if verbatim := self.verbatim:
+            part.verbatim = verbatim._replace(rows=lambda: verbatim.rows().gather(list(rows)))
+        return part
+
+    def row_label(self, row: int) -> str:
+        return f"line {self._lines[row]}"
+
+
+def _cast(cells: pl.Series) -> Floats | None:
+    numbers = cells.cast(pl.Float64, strict=False)
+    is_whole = numbers.null_count() == cells.null_count() and not numbers.is_nan().any()
+    return numbers.to_numpy() if is_whole else None
+
+
+def filled_width(row: Sequence[str | None]) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell and cell.strip()), default=0)
+
+
+def looks_like_number(cell: str | None) -> bool:
+    return bool(cell and cell.strip(" -")) and not (cell or "").strip(" -0123456789.,")
+
+
+def header_position(rows: Sequence[Sequence[str | None]]) -> int:
+    """Which of a file's first rows, none of them empty, is the header. Titles may stand above."""
+    widths = list(map(filled_width, rows))
+    usual = Counter(widths[1:] or widths).most_common(1)[0][0]
+    position = next(n for n, width in enumerate(widths) if width > usual // 2)
+    if widths[position] >= usual:
+        return position
+    # It is a title with a separator in it, if the first full row has only words above a number.
+    full = next(n for n, width in enumerate(widths) if width >= usual)
+    has_number = [any(map(looks_like_number, row)) for row in rows[full : full + 2]]
+    return full if has_number == [False, True] else position

@@ -1,0 +1,1 @@
+"""The kinds of feature, and what a cell means to each."""

@@ -1,0 +1,45 @@
+"""Finding the columns that an engine reads otherwise than the model does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tree2rules.core.condition import Categories, Condition, Numbers, two_valued
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import EngineError
+from tree2rules.core.rule import ELSE, Clause, Rule, RuleSet
+from tree2rules.core.schema import Schema, Target
+from tree2rules.rules.compile import compile_rules
+from tree2rules.verify.answers import reached_rules
+from tree2rules.verify.sql_trials import SqlExport, SqlTrial
+
+_MOST_TESTS = 1000
+
+
+def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, str]]:
+    """Each such column's name, and what goes wrong in it."""
+    for position in export.decider.used_features:
+        rule_set = _rules_on_one_feature(export.decider, position)
+        decider, (feature,) = compile_rules(rule_set), rule_set.schema.features
+        columns = {k: v for k, v in export.query.columns.items() if k == feature.name}
+        query = replace(export.query, columns=columns, layout="nested")
+        try:
+            for answered in trial.run(SqlExport(decider, rule_set, query, ["rule"])):
+                if wrong := answered.differences(reached_rules(decider, answered.table)):
+                    table = answered.table
+                    values, codes = table.distinct(table.position(feature.name))
+                    cell = values[codes[min(wrong)]]
+                    yield feature.name, f"it reads {cell or ''!r} otherwise than the model does"
+                    break
+        except EngineError as error:
+            yield feature.name, str(error).partition(": ")[2]
+
+
+def _rules_on_one_feature(decider: Decider, position: int) -> RuleSet:
+    """A rule for each group of values that the model can tell apart."""
+    feature = decider.schema.features[position]
+    conditions: list[Condition] = [Numbers.at_most(cut) for cut in decider.cuts(position)]
+    conditions += [Categories(frozenset([value]), False, False) for value in feature.values]
+    conditions = [two_valued(own) if feature.kind == "flag" else own for own in conditions]
+    tests = [~feature.anything.with_missing(False), *conditions[:_MOST_TESTS]]
+    rules = [Rule(str(n), (Clause(feature.name, test),), 0.0) for n, test in enumerate(tests)]
+    return RuleSet(Schema((feature,), Target("")), (*rules, Rule(ELSE, (), 0.0)))

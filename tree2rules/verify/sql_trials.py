@@ -1,0 +1,187 @@
+"""Running a model's SQL on a table, beside the model itself."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tree2rules.core.decider import Decider
+from tree2rules.core.errors import EngineError, OptionError
+from tree2rules.core.outputs import Output, output_columns
+from tree2rules.core.rule import RuleSet
+from tree2rules.core.schema import Feature
+from tree2rules.data.table import Columns, Table
+from tree2rules.db.connection import TEMPORARY_TABLE, Connection
+from tree2rules.db.embedded import DuckDb
+from tree2rules.db.engines import connected
+from tree2rules.db.urls import Address
+from tree2rules.export.dialects import DIALECTS
+from tree2rules.export.sql import Query, to_sql
+from tree2rules.kinds.cells import plain
+from tree2rules.verify.answers import Answered
+
+_ROW_NUMBER = "tree2rules_row"
+_STATEMENT = re.compile(
+    r"(?:--.*\n|\s)*(?:CREATE\s[\s\S]*?\sAS\s+|(WITH\s.*\n))?SELECT\s+t_*\.\*,([\s\S]*)\sFROM\s[\s\S]*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class SqlExport:
+    """A model's SQL, or the text of an earlier export of it."""
+
+    decider: Decider
+    rule_set: RuleSet
+    query: Query
+    kinds: Sequence[str]
+    prefix: str = ""
+    earlier: str | None = None
+
+    def column(self, feature: Feature) -> str:
+        return self.query.columns.get(feature.name) or self.query.cased(feature.name)
+
+    def expressions(self) -> str:
+        if self.earlier is not None:
+            return _expressions_in(self.earlier)
+        outputs = output_columns(self.decider, self.kinds)
+        # Numbered, so that no name of a class or feature can stand in the way.
+        named = [Output(f"tree2rules_{n}", output.values) for n, output in enumerate(outputs)]
+        flat = self.rule_set if self.query.layout == "flat" else None
+        return to_sql(self.decider, named, self.query, flat)
+
+    def outputs_named(self, names: Sequence[str]) -> list[Output]:
+        outputs = output_columns(self.decider, self.kinds, self.prefix)
+        if self.earlier is None:
+            return outputs
+        by_name = {self.query.cased(output.name): output for output in outputs}
+        if len(names) == 1 and names[0] not in by_name:
+            return outputs[:1]
+        for unknown in set(names) - by_name.keys():
+            raise OptionError(f"the file has an output {unknown[:60]!r}, which the model does not")
+        return [by_name[name] for name in names]
+
+
+class SqlTrial:
+    """Rows in an engine, on which any export can be run."""
+
+    def __init__(self, address: Address, features: Sequence[Feature]) -> None:
+        self.address, self.features = address, features
+        self.dialect = DIALECTS[address.engine]
+
+    def run(self, export: SqlExport) -> Iterator[Answered]:
+        raise NotImplementedError
+
+    def _select(self, columns: Sequence[str], export: SqlExport, table: str) -> str:
+        export = replace(export, query=replace(export.query, dialect=self.address.engine))
+        alias = self.dialect.table_alias.format("tree2rules_rows")
+        return f"SELECT {', '.join([*columns, export.expressions()])}\nFROM {table} {alias}"
+
+
+class OnRows(SqlTrial):
+    """Typed rows, in a temporary table."""
+
+    def __init__(self, address: Address, features: Sequence[Feature], table: Table) -> None:
+        super().__init__(address, features)
+        self.table = table
+
+    def cells(self, feature: Feature) -> tuple[type, list[Any]]:
+        """NaN stays, as a case of its own."""
+        assert isinstance(self.table, Columns)
+        return feature.value_type, list(self.table.column(self.table.position(feature.name)))
+
+    def load(self, connection: Connection, export: SqlExport) -> None:
+        typed = [(int, list(range(self.table.n_rows))), *map(self.cells, self.features)]
+        names = [_ROW_NUMBER, *(self.dialect.name(export.column(f)) for f in self.features)]
+        columns = [(name, kind) for name, (kind, _) in zip(names, typed, strict=True)]
+        connection.load(columns, list(zip(*(cells for _, cells in typed), strict=True)))
+
+    def run(self, export: SqlExport) -> Iterator[Answered]:
+        select = self._select([_ROW_NUMBER], export, TEMPORARY_TABLE)
+        with connected(self.address) as connection:
+            self.load(connection, export)
+            batches = list(connection.query(select))
+        rows = sorted((row for batch in batches for row in batch.rows), key=lambda row: row[0])
+        if [row[0] for row in rows] != list(range(self.table.n_rows)):
+            raise EngineError(f"{self.address.engine}: the query does not return each row once")
+        outputs = export.outputs_named(batches[0].names[1:])
+        yield Answered(self.table, outputs, list(zip(*rows, strict=True))[1:])
+
+
+class OnImportedText(OnRows):
+    """A text file as SQLite's .import leaves it: every cell is text, and an empty one is ''."""
+
+    def cells(self, feature: Feature) -> tuple[type, list[Any]]:
+        values, codes = self.table.distinct(self.table.position(feature.name))
+        return str, [values[code] or "" for code in codes.tolist()]
+
+
+class OnLoadedFile(OnRows):
+    """A file's columns, with the types that DuckDB's readers give them."""
+
+    def load(self, connection: Connection, export: SqlExport) -> None:
+        import polars as pl
+
+        from tree2rules.data.frames import PolarsTable
+
+        assert isinstance(connection, DuckDb) and isinstance(self.table, PolarsTable)
+        columns = {
+            export.column(feature): self.table.frame.to_series(self.table.position(feature.name))
+            for feature in self.features
+        }
+        frame = pl.DataFrame({_ROW_NUMBER: range(self.table.n_rows), **columns})
+        with tempfile.TemporaryDirectory() as folder:
+            if self.table.is_text:
+                frame.write_csv(path := Path(folder, "rows.csv"))
+            else:
+                frame.write_parquet(path := Path(folder, "rows.parquet"))
+            connection.load_file(path)
+
+
+class OnRealTable(SqlTrial):
+    """The user's own table. Each row's cells are fetched with its answers."""
+
+    def __init__(self, address: Address, features: Sequence[Feature], name: str) -> None:
+        super().__init__(address, features)
+        self._name = name
+
+    def run(self, export: SqlExport) -> Iterator[Answered]:
+        features = [f for f in self.features if f.name in export.decider.schema.positions]
+        columns = [
+            (self.dialect.fetched_number if feature.is_number else "{0}").format(
+                self.dialect.name(export.column(feature))
+            )
+            + f" AS tree2rules_cell_{position}"
+            for position, feature in enumerate(features)
+        ]
+        table = replace(export.query, dialect=self.address.engine).qualified(self._name)
+        with connected(self.address) as connection:
+            for names, rows in connection.query(self._select(columns, export, table)):
+                fetched = list(zip(*rows, strict=True)) or [()] * len(names)
+                cells = list(map(_as_the_model_takes, features, fetched))
+                batch = Columns([feature.name for feature in features], cells, len(rows))
+                batch.origin = f"table {self._name}"
+                outputs = export.outputs_named(names[len(features) :])
+                yield Answered(batch, outputs, fetched[len(features) :])
+
+
+def _as_the_model_takes(feature: Feature, cells: Sequence[Any]) -> list[Any]:
+    """The SQL casts a column of categories to text, whatever its type. A BIT comes as bytes."""
+    if feature.kind == "text":
+        return [cell if plain(cell) is None or type(cell) is bool else str(cell) for cell in cells]
+    return [int.from_bytes(cell) if type(cell) is bytes else cell for cell in cells]
+
+
+def _expressions_in(sql: str) -> str:
+    """What an exported file selects. The rest of it, such as a CREATE VIEW, is never run."""
+    sql = sql.strip().removesuffix(";")
+    if statement := _STATEMENT.fullmatch(sql):
+        is_dbt = "{{" in (statement[1] or "") + sql[statement.end(2) :]
+        return statement[2].replace("{{ '{' }}", "{") if is_dbt else statement[2]
+    if re.match(r"(?:--.*\n|\s)*(SELECT|WITH|CREATE)\s", sql, re.IGNORECASE):
+        raise OptionError(
+            "verify reads a bare expression, or a statement with SELECT t.*, ... FROM"
+        )
+    return sql
