@@ -124,7 +124,7 @@ class _Verifier:
 
     def report(self) -> Verification:
         names = self._decider.answers.names
-        unreached = np.flatnonzero(~self._is_reached)
+        unreached = np.flatnonzero(~self._is_reached).tolist()
         return Verification(
             not self._differences,
             Sheet(("engine", "rows", "agree", "differ"), self._totals),
