@@ -21,8 +21,8 @@ from tests.support.random_rules import (
     text_of,
 )
 from tests.support.tables import CREDIT, PENGUINS
+from tree2rules.language.rule_text import RuleText
 from tree2rules.review.check import check_source
-from tree2rules.rules.source import Source
 
 FIRST_LINE = HEADER.count("\n") + 1
 
@@ -30,19 +30,19 @@ FIRST_LINE = HEADER.count("\n") + 1
 @settings(max_examples=200)
 @given(rule_lists(complete=False) | rule_lists(complete=False, size=40))
 def test_check_finds_all_that_brute_force_does_and_its_examples_are_real(rules):
-    findings = check_source(Source(text_of(rules))).findings
-    deciders = [first_match(rules, row) for row in ALL_ROWS]
+    findings = check_source(RuleText(text_of(rules))).findings
+    predictors = [first_match(rules, row) for row in ALL_ROWS]
 
     def found(*kinds):
         return {f.lines[0] - FIRST_LINE for f in findings if f.kind in kinds}
 
-    assert bool(found("gap")) == (None in deciders)
-    assert found("dead rule", "contradiction") == set(range(len(rules))) - set(deciders)
+    assert bool(found("gap")) == (None in predictors)
+    assert found("dead rule", "contradiction") == set(range(len(rules))) - set(predictors)
     losing = {
         index
         for index, (test, outcome) in enumerate(rules)
-        for row, decider in zip(ALL_ROWS, deciders, strict=True)
-        if test and index in deciders and holds(test, row) and rules[decider][1] != outcome
+        for row, predictor in zip(ALL_ROWS, predictors, strict=True)
+        if test and index in predictors and holds(test, row) and rules[predictor][1] != outcome
     }
     assert found("overlap") >= losing
     for finding in findings:

@@ -96,7 +96,7 @@ def test_predict_keeps_the_input_as_it_is(cli):
         ("train absent.csv --target y", "cannot read absent.csv"),
         ("train in.csv --target labell", "Did you mean 'label'?"),
         ("train in.csv --target label --algorithm c4.5", "Did you mean 'c45'?"),
-        ("train in.csv --target label --max-depth -1", "max_depth must be"),
+        ("train in.csv --target label --max-depth -1", "--max-depth must be"),
         ("train in.csv --target label -o in.csv", "own input"),
         ("train in.csv --target label -o absent/m.rules", "cannot write"),
         ("export bad.rules", "bad.rules:2:8: unexpected 'THEN'; expected a name, a number or"),

@@ -96,7 +96,7 @@ def test_planted_rates_come_back_as_a_few_rules_with_round_thresholds(options):
 def test_leaf_rates_hold_on_new_rows():
     X, y = make_classification(40_000, 12, n_informative=6, weights=[0.93], random_state=2)
     model = t2r.train(X[:5000], y[:5000])
-    reached, rates = model.match(X[5000:]), model.decider.answers.probabilities[:, 1]
+    reached, rates = model.match(X[5000:]), model.predictor.answers.probabilities[:, 1]
     new = np.bincount(reached, y[5000:]) / np.bincount(reached)
     errors = np.sqrt(np.maximum(new * (1 - new), 0.005) / sizes(model))
     assert np.mean(((rates - new) / errors) ** 2) < 2.5

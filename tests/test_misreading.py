@@ -207,6 +207,6 @@ def test_names_and_sizes_at_the_edge(tmp_path):
     assert "p" * 60 in t2r.parse(RULES).to_sql("postgres", table="p" * 60)
     assert "AS t_" in t2r.parse("IF t > 1 THEN a ELSE b").to_sql("bigquery", table="a")
     many = t2r.parse("".join(f"IF x <= {n} THEN c{n % 20}\n" for n in range(600)) + "ELSE c0")
-    with pytest.raises(t2r.ExportError, match="--max-depth"):
+    with pytest.raises(t2r.ExportError, match="max_depth"):
         many.to_mermaid()
     many.plot(tmp_path / "tree.png", max_depth=1)

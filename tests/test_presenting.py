@@ -20,8 +20,8 @@ from matplotlib.textpath import TextPath
 import tree2rules as t2r
 from tests.support.hostile import HOSTILE, hostile_model
 from tests.support.tables import CREDIT, PENGUINS, STUDENTS
-from tree2rules.core.errors import display_width
 from tree2rules.present.tree_picture import tree_scene
+from tree2rules.reports import display_width
 
 
 def test_the_frame_has_a_row_per_rule_and_a_column_per_feature():
@@ -97,7 +97,7 @@ def test_svg_and_the_notebook_view_keep_text_as_text(tmp_path):
 @pytest.mark.parametrize("algorithm", ["cart", "c45"])
 def test_no_labels_overlap_at_50_leaves(algorithm):
     model = t2r.train(CREDIT, "class", algorithm=algorithm, prune="none", max_leaves=50)
-    scene, boxes = tree_scene(model.decider, True, None), []
+    scene, boxes = tree_scene(model.predictor, True, None), []
     for text in scene.texts:
         font = {"family": "DejaVu Sans", "weight": "bold" if text.bold else "normal"}
         box = TextPath((0, 0), text.text, text.size, font).get_extents()

@@ -134,9 +134,9 @@ def test_a_feature_without_a_type_takes_marks_as_missing():
 
 
 def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path):
-    helper = "from tree2rules.core.jit import helper\n@helper\ndef inner():\n    return {}\n"
+    helper = "from tree2rules.runtime.jit import helper\n@helper\ndef inner():\n    return {}\n"
     (tmp_path / "outer.py").write_text(
-        "from tree2rules.core.jit import kernel\nfrom inner import inner\n"
+        "from tree2rules.runtime.jit import kernel\nfrom inner import inner\n"
         "@kernel\ndef outer():\n    return inner()\nprint(outer())\n"
     )
     for number in (1, 22):

@@ -58,7 +58,7 @@ def test_recount_takes_classes_that_no_rule_gives(header):
 @given(rule_lists() | rule_lists(size=40))
 def test_counts_and_matches_are_a_naive_interpreters(rules):
     model = t2r.parse(text_of(rules))
-    deciders = [first_match(rules, row) for row in LABELLED]
+    predictors = [first_match(rules, row) for row in LABELLED]
     matching = [
         [n for n, (test, _) in enumerate(rules) if test and holds(test, r)] for r in LABELLED
     ]
@@ -66,7 +66,7 @@ def test_counts_and_matches_are_a_naive_interpreters(rules):
     for n, (row, rule) in enumerate(
         zip(model.evaluate(LABELLED).rules, counted.rules, strict=True)
     ):
-        assert row["rows"] == sum(rule.counts.values()) == deciders.count(n)
+        assert row["rows"] == sum(rule.counts.values()) == predictors.count(n)
         if rules[n][0]:
             assert row.get("matches", row["rows"]) == sum(n in own for own in matching)
             assert row.get("alone", row["rows"]) == matching.count([n])

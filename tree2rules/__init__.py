@@ -17,7 +17,8 @@ from tree2rules.core.errors import (
 
 if TYPE_CHECKING:
     from tree2rules.data.file import File
-    from tree2rules.importing import from_sklearn
+    from tree2rules.importers.boosters import from_catboost, from_lightgbm, from_xgboost
+    from tree2rules.importers.sklearn_source import from_sklearn
     from tree2rules.learn.gains import gains
     from tree2rules.learn.measures import (
         conditional_entropy,
@@ -38,7 +39,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "data.file": ["File"],
-    "importing": ["from_sklearn"],
+    "importers.boosters": ["from_catboost", "from_lightgbm", "from_xgboost"],
+    "importers.sklearn_source": ["from_sklearn"],
     "learn.gains": ["gains"],
     "learn.measures": [
         "conditional_entropy",
@@ -72,9 +74,12 @@ __all__ = [
     "conditional_entropy",
     "diff",
     "entropy",
+    "from_catboost",
     "from_dict",
     "from_json",
+    "from_lightgbm",
     "from_sklearn",
+    "from_xgboost",
     "gain_ratio",
     "gains",
     "gini",

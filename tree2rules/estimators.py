@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from tree2rules.core.errors import DataError
-from tree2rules.data.source import as_table
+from tree2rules.data.inputs import as_table
 from tree2rules.kinds.cells import plain
 from tree2rules.learn.options import Options, TreeOptions
 from tree2rules.training import train
@@ -72,7 +72,7 @@ class TreeClassifier(ClassifierMixin, _Tree, Options):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         rows = self._rows(X)
-        by_rule = self.classes_[self._positions()[self.model_.decider.answers.outcome]]
+        by_rule = self.classes_[self._positions()[self.model_.predictor.values.outcome]]
         return np.take(by_rule, self.model_.match(rows))
 
     def predict_proba(self, X: Any) -> NDArray[Any]:

@@ -1,30 +1,30 @@
 """Models from text and files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import ModelError
-from tree2rules.core.files import PathLike, decoded, read_bytes
-from tree2rules.formats import nested_dict
-from tree2rules.formats.json_model import from_content
+from tree2rules.core.predictor import Predictor
+from tree2rules.files import PathLike, decoded, read_bytes
+from tree2rules.importers import boosters, nested_dict
+from tree2rules.language.json_reading import from_content
+from tree2rules.language.rule_text import RuleText
+from tree2rules.logic.compile import Gap, compile_rules
 from tree2rules.model import Model
-from tree2rules.rules.compile import Gap, compile_rules
-from tree2rules.rules.source import Source
 
 if TYPE_CHECKING:
-    from tree2rules.review.check import Check
+    from tree2rules.review.check import CheckReport
     from tree2rules.review.diff import Diff
 
 
 def parse(text: str, filename: str = "<rules>") -> Model:
     """The model that rule text describes."""
-    from tree2rules.rules.gaps import describe_gap
-    from tree2rules.rules.parse import parse_rules
+    from tree2rules.language.parse import parse_rules
+    from tree2rules.logic.gaps import describe_gap
 
-    source = Source(text, filename)
+    source = RuleText(text, filename)
     rule_set = parse_rules(source)
     try:
         return Model(compile_rules(rule_set), rule_set, source=source)
@@ -44,7 +44,7 @@ def from_json(text: str, filename: str = "the JSON text") -> Model:
     ):
         return Model(*nested_dict.from_dict(content, "target", keys_are_text=True))
     loaded = from_content(content, filename)
-    if isinstance(loaded, Decider):
+    if isinstance(loaded, Predictor):
         return Model(loaded)
     try:
         return Model(compile_rules(loaded), loaded)
@@ -58,19 +58,25 @@ def from_dict(tree: Any, target: str = "target") -> Model:
 
 
 def load(path: PathLike) -> Model:
-    """Open rule text, a .json model, or a nested dict in JSON or a pickle."""
+    """Open rule text, a .json model, another library's file, or a nested dict."""
     content = read_bytes(path)
-    if _is_pickle(path, content):
-        return from_dict(nested_dict.unpickled(content, str(path)))
-    if Path(path).suffix.lower() == ".json":
-        return from_json(decoded(content, path), str(path))
+    return _loader(path, content)(path, content)
+
+
+def _load_text(path: PathLike, content: bytes) -> Model:
     return parse(decoded(content, path, "utf-8"), str(path))
 
 
-def _is_pickle(path: PathLike, content: bytes) -> bool:
-    """Tutorials save them as .txt too. No rule text begins as a pickled dict does."""
-    is_named_so = Path(path).suffix.lower() in (".pkl", ".pickle", ".joblib")
-    return is_named_so or content.startswith((b"\x80", b"(d", b"}"))
+def _loader(path: PathLike, content: bytes) -> Callable[[PathLike, bytes], Model]:
+    """Tutorials save pickles and JSON as .txt too, so a file's start counts before its ending."""
+    ending = Path(path).suffix.lower()
+    if library := boosters.library_of(content):
+        return lambda path, _: getattr(boosters, f"from_{library}")(path)
+    if ending in (".pkl", ".pickle", ".joblib") or content.startswith((b"\x80", b"(d", b"}")):
+        return lambda path, content: from_dict(nested_dict.unpickled(content, str(path)))
+    if ending == ".json" or content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        return lambda path, content: from_json(decoded(content, path), str(path))
+    return _load_text
 
 
 def _as_model(model: Model | PathLike) -> Model:
@@ -84,15 +90,13 @@ def check(
     target: Any = None,
     monotone: Mapping[str, str] | None = None,
     positive: Any = None,
-) -> "Check":
+) -> "CheckReport":
     """As `Model.check`, but a file may also have gaps, with which it would not load."""
     from tree2rules.review.check import check_source
 
-    if not isinstance(model, Model) and Path(model).suffix.lower() != ".json":
-        content = read_bytes(model)
-        if not _is_pickle(model, content):
-            source = Source(decoded(content, model, "utf-8"), str(model))
-            return check_source(source, data, target, monotone, positive)
+    if not isinstance(model, Model) and _loader(model, content := read_bytes(model)) is _load_text:
+        source = RuleText(decoded(content, model, "utf-8"), str(model))
+        return check_source(source, data, target, monotone, positive)
     return _as_model(model).check(data, target=target, monotone=monotone, positive=positive)
 
 

@@ -7,22 +7,32 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from tree2rules.core.errors import DataError
-from tree2rules.core.sheet import Sheet
+from tree2rules.core.errors import DataError, option
+from tree2rules.core.outputs import output_columns
+from tree2rules.core.tree import Floats
 from tree2rules.data.file import File
 from tree2rules.data.files import FileTable, read_pieces
 from tree2rules.data.writing import write_pieces
 from tree2rules.model import Model
-from tree2rules.review.explain import Reasons, count_unusual, unusual_sheet
+from tree2rules.reports import ReportTable
+from tree2rules.review.explain import Reasons, count_unusual, unusual_table
 
 
-def _by_rule(model: Model, outputs: str | Sequence[str], prefix: str) -> pl.DataFrame:
-    return pl.DataFrame(pl.Series(n, own.tolist()) for n, own in model.outputs(outputs, prefix))
+def _added(model: Model, matrix: Floats, outputs: str | Sequence[str], prefix: str) -> pl.DataFrame:
+    reached, values = model.runner.answers(matrix)
+    columns = output_columns(model.predictor, model.output_kinds(outputs), prefix, values)
+    by_slot = (
+        pl.Series(o.name, o.values.tolist() if o.values.dtype == object else o.values)
+        for o in columns
+    )
+    return pl.DataFrame(by_slot)[reached]
 
 
 def _beside(table: FileTable, added: pl.DataFrame) -> tuple[FileTable, pl.DataFrame]:
     for name in set(added.columns).intersection(table.names):
-        raise DataError(f"{table.origin} already has a column {name!r}. Add --prefix model_.")
+        raise DataError(
+            f"{table.origin} already has a column {name!r}. Add {option('prefix', 'model_')}."
+        )
     return table, added
 
 
@@ -34,23 +44,23 @@ def score_file(
     outputs: str | Sequence[str] = "prediction",
     prefix: str = "",
     explain: bool = False,
-) -> Sheet:
+) -> ReportTable:
     """`path` names the format to write. Returns the counts of missing and unseen values."""
-    columns, unusual = _by_rule(model, outputs, prefix), []
+    unusual = []
     encoder = model.rules_encoder if explain else model.encoder
 
     def scored() -> Iterator[tuple[FileTable, pl.DataFrame]]:
         for table in read_pieces(file):
-            reached = model.evaluator(matrix := encoder(table))
-            unusual.append(count_unusual(model.decider, matrix))
-            added = columns[reached]
+            matrix = encoder(table)
+            unusual.append(count_unusual(model.predictor, matrix))
+            added = _added(model, matrix, outputs, prefix)
             if explain:
-                lines = Reasons(model.rule_set, table, matrix).lines(reached)
+                lines = Reasons(model.rule_set, table, matrix).lines(model.runner.match(matrix))
                 added = added.with_columns(pl.Series(f"{prefix}explanation", lines, pl.String))
             yield _beside(table, added)
 
     write_pieces(scored(), sink, path)
-    return unusual_sheet(model.decider, np.sum(unusual, axis=0))
+    return unusual_table(model.predictor, np.sum(unusual, axis=0))
 
 
 def write_moved(
@@ -58,7 +68,7 @@ def write_moved(
 ) -> None:
     """The given rows, with each model's outcome and rule."""
     sides = [
-        _by_rule(model, "prediction,rule", prefix)[model.match(table)[list(rows)]]
+        _added(model, model.encoder(table)[list(rows)], "prediction,rule", prefix)
         for model, prefix in ((old, "old_"), (new, "new_"))
     ]
     write_pieces(iter([_beside(table.subset(rows), sides[0].hstack(sides[1]))]), sink, path)

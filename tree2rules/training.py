@@ -6,21 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.errors import OptionError, check_choice, notify
+from tree2rules.core.errors import OptionError, check_choice, notify, option
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.rule import RuleSet
+from tree2rules.core.sums import sum_rule
 from tree2rules.data.examples import Examples, known_examples, training_examples, with_class_weights
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
+from tree2rules.language.edits import as_learned
 from tree2rules.learn.cutoff import Cutoff, positive_position, with_cutoff
 from tree2rules.learn.learners import Job, Learner, chosen_learner, fit
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.options import OPTION_NAMES, Options
 from tree2rules.learn.settings import Progress
+from tree2rules.logic.compile import compile_rules
+from tree2rules.logic.extract import extract_rules
 from tree2rules.model import Model
+from tree2rules.review.counting import Tally
 from tree2rules.review.cutoff import unanswered_class, what_is_flagged
 from tree2rules.review.estimate import estimate_by_folds
-from tree2rules.review.refitting import RefitOptions, refitted
-from tree2rules.rules.compile import compile_rules
-from tree2rules.rules.extract import extract_rules
+from tree2rules.review.recount import recounted
+from tree2rules.review.refitting import refitted
+from tree2rules.review.simplify import RefitOptions
+from tree2rules.review.sum_cutoff import with_decision
 
 TASKS = ("classification", "regression")
 
@@ -50,6 +57,7 @@ def train(
     chosen = Options(**options)
     chosen.criterion = chosen.criterion and chosen.criterion.replace("_", "-")
     given = chosen.given() + ["validation"] * (validation is not None) + ["explain"] * explain
+    given += ["simplify"] * simplify
     learner = chosen_learner(chosen.algorithm, given)
     if simplify and chosen.monotone:
         raise OptionError(
@@ -68,33 +76,34 @@ def train(
     examples, held_out = with_class_weights(chosen.class_weight, examples, held_out)
     job = Job(chosen, *_positive_and_cutoff(examples, chosen), held_out, explain, progress)
     model = _trained(learner, examples, job, simplify)
-    _warn_of_leak(model.decider)
+    _warn_of_leak(model.predictor)
     notes = model.notes or Notes()
     for caution in notes.cautions:
         notify(caution)
-    if job.cutoff is None and (label := unanswered_class(model.decider)) is not None:
+    if job.cutoff is None and (label := unanswered_class(model.predictor)) is not None:
         notify(
             f"no rule makes {label!r} the likelier class, so none answers it. "
-            "The rules still rank the rows: choose a cut-off with --flag or --cost."
+            f"The rules still rank the rows: choose a cut-off with {option('flag')} or "
+            f"{option('cost')}."
         )
     if estimate:
         again = replace(job, explain=False)
         found = estimate_by_folds(
             examples,
-            lambda rows: _trained(learner, rows, again, simplify).decider,
+            lambda rows: _trained(learner, rows, again, simplify).predictor,
             job.positive,
             job.cutoff is not None,
         )
         notes = replace(notes, estimate=found)
-    decider = model.decider if model.written else model.decider.without_untested_values()
-    return Model(decider, model.written, notes)
+    predictor = model.predictor if model.written else model.predictor.without_untested_values()
+    return Model(predictor, model.written, notes)
 
 
 def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:
-    decider, notes = fit(learner, examples, job)
+    predictor, notes = fit(learner, examples, job)
     if simplify:
         options = job.options
-        label = job.cutoff and decider.schema.target.classes[job.cutoff.positive]
+        label = job.cutoff and predictor.schema.target.classes[job.cutoff.positive]
         refit = RefitOptions(
             positive=label,
             flag=options.flag,
@@ -102,14 +111,23 @@ def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> 
             threads=options.threads,
             progress=job.progress,
         )
-        rows = replace(examples, schema=decider.schema)
-        rule_set, more = refitted(extract_rules(decider), decider, rows, refit)
+        rows = replace(examples, schema=predictor.schema)
+        rule_set, more = refitted(extract_rules(predictor), predictor, rows, refit)
         notes = replace(notes, simplification=more.simplification, remarks=more.remarks)
         return Model(compile_rules(rule_set), rule_set, notes)
+    if predictor.sum:
+        rule_set = RuleSet(
+            predictor.schema, (sum_rule(predictor.schema.target),), sum=predictor.sum
+        )
+        if job.cutoff:
+            rule_set, remark = with_decision(rule_set, Tally(predictor, examples), job.cutoff)
+            notes = replace(notes, remarks=[*notes.remarks, remark])
+        rule_set = as_learned(recounted(rule_set, predictor, Tally(predictor, examples)), False)
+        return Model(compile_rules(rule_set), rule_set, notes)
     if job.cutoff:
-        decider = replace(decider, answers=with_cutoff(decider.answers, job.cutoff))
-        notes = replace(notes, remarks=[*notes.remarks, what_is_flagged(decider, job.cutoff)])
-    return Model(decider, notes=notes)
+        predictor = replace(predictor, values=with_cutoff(predictor.values, job.cutoff))
+        notes = replace(notes, remarks=[*notes.remarks, what_is_flagged(predictor, job.cutoff)])
+    return Model(predictor, notes=notes)
 
 
 def _is_quantity(task: str | None, learner: Learner, options: Options) -> bool | None:
@@ -146,11 +164,13 @@ def _validation(examples: Examples, validation: Data, weights: Any) -> Examples:
     return known_examples(examples.schema, every, data, target, named)
 
 
-def _warn_of_leak(decider: Decider) -> None:
-    counts, used = decider.answers.counts, decider.used_features
-    is_perfect = counts.shape[1] > 1 and counts.max(axis=1).sum() == counts.sum()
+def _warn_of_leak(predictor: Predictor) -> None:
+    counts, used = predictor.values.counts, predictor.used_features
+    is_perfect = (
+        not predictor.sum and counts.shape[1] > 1 and counts.max(axis=1).sum() == counts.sum()
+    )
     if is_perfect and len(used) == 1 and counts.sum() >= max(20, 5 * np.count_nonzero(counts)):
         notify(
-            f"column {decider.schema.features[used[0]].name!r} alone predicts the target "
-            "perfectly. If it is only known afterwards, leave it out with --ignore."
+            f"column {predictor.schema.features[used[0]].name!r} alone predicts the target "
+            f"perfectly. If it is only known afterwards, leave it out with {option('ignore')}."
         )

@@ -65,7 +65,7 @@ def test_sorting_and_filtering_by_keyboard(opened, model):
 
 def test_the_form_gives_the_models_answers(opened, model):
     page = opened(model.report())
-    features = [model.features[position] for position in model.decider.used_features]
+    features = [model.features[position] for position in model.predictor.used_features]
     rows = hardened(model, read_rows(PENGUINS)[0])[350::14]
     for row, rule, outcome in zip(rows, model.predict_rule(rows), model.predict(rows), strict=True):
         for feature, field in zip(

@@ -4,8 +4,8 @@ from tree2rules.core.condition import number_text
 
 
 def outline(model, node=0, depth=0):
-    decider, lines = model.decider, []
-    tree = decider.tree
+    predictor, lines = model.predictor, []
+    tree = predictor.tree
     feature = tree.features[tree.feature[node]]
     for branch, child in enumerate(tree.children(node)):
         if feature.is_number:
@@ -17,7 +17,7 @@ def outline(model, node=0, depth=0):
             )
         line = f"{'|   ' * depth}{feature.name} {test}"
         if tree.is_leaf[child]:
-            lines.append(f"{line}: {decider.outcomes[decider.rule_at[child]]}")
+            lines.append(f"{line}: {predictor.outcomes[predictor.slot_at[child]]}")
         else:
             lines += [line, *outline(model, child, depth + 1)]
     return lines

@@ -7,8 +7,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tree2rules import Model
-from tree2rules.core.decider import Answers, Decider
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.router import Router
 from tree2rules.core.schema import Feature, Schema, Target
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Tree
 from tree2rules.learn.stand_ins import follow_stand_ins
 
@@ -179,7 +181,7 @@ def models_with_rows(draw, text=texts, name=names, infinite=True):
     counts = np.arange(size * (len(classes) or 1)).reshape(size, -1) % 7
     tree = _as_tree(root, columns)
     schema = Schema(columns, Target(draw(text), classes))
-    model = Model(Decider(schema, (), tree, tree.leaf_order, Answers(np.array(raw), counts)))
+    model = Model(Predictor(schema, Router.of_tree(tree), SlotValues(np.array(raw), counts)))
     row = st.fixed_dictionaries({f.name: _cells(root, f, infinite) for f in columns})
     rows = draw(st.lists(row, min_size=25, max_size=25))
     leaves = [naive_leaf(root, row) for row in rows]

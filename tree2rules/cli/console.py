@@ -13,10 +13,10 @@ import typer
 
 from tree2rules.cli.colour import coloured
 from tree2rules.core.errors import OptionError
-from tree2rules.core.files import check_writable, file_errors, replacing
+from tree2rules.files import check_writable, file_errors, replacing
 
 if TYPE_CHECKING:
-    from tree2rules.formats.overwriting import Content
+    from tree2rules.language.overwriting import Content
     from tree2rules.model import Model
 
 _CLOSED_PIPE = 141  # as if killed by SIGPIPE, like other tools in a pipeline
@@ -40,14 +40,14 @@ class ProgressLine:
 
 
 def check_output(
-    output: Path | None, force: bool, *inputs: Path | None, new: "Content | None" = None
+    output: Path | None, force: bool, *inputs: Path | str | None, new: "Content | None" = None
 ) -> None:
     """Refuse, before any long work, an output that would lose something."""
-    from tree2rules.formats.overwriting import Content, check_replaceable
+    from tree2rules.language.overwriting import Content, check_replaceable
 
     if output is None or str(output) == "-":
         return
-    if not force and any(_is_same_file(path, output) for path in inputs if path):
+    if not force and any(_is_same_file(Path(path), output) for path in inputs if path):
         raise OptionError(
             f"{output} is this command's own input. Choose another file, or add --force."
         )
@@ -65,12 +65,12 @@ def _is_same_file(path: Path, output: Path) -> bool:
 def check_model_output(
     output: Path | None,
     force: bool,
-    *data: Path | None,
+    *data: str | None,
     origin: "tuple[Path, Model] | None" = None,
     to: str | None = None,
 ) -> None:
     """For a new model, or one made from `origin`, whose own file it may replace."""
-    from tree2rules.formats.overwriting import Content, content_of_model
+    from tree2rules.language.overwriting import Content, content_of_model
 
     path, model = origin or (None, None)
     if (to or model_format(output)) not in ("text", "json"):
@@ -132,7 +132,7 @@ def emit_edited(model: Any, output: Path | None) -> None:
 
 
 def model_format(output: Path | None) -> str:
-    from tree2rules.model import format_of
+    from tree2rules.targets.table import format_of
 
     return format_of(output) if output and output.suffix else "text"
 

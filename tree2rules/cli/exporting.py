@@ -9,41 +9,27 @@ import tree2rules as t2r
 from tree2rules.cli import options as o
 from tree2rules.cli.console import check_model_output, check_output, emit, emit_report, model_format
 from tree2rules.cli.options import option
-
-Dialect = Annotated[
-    str | None,
-    option(
-        "sqlite (default), duckdb, postgres, mysql, clickhouse, spark, bigquery, snowflake, "
-        "sqlserver or oracle."
-    ),
-]
-Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME")]
-Columns = Annotated[
-    list[str] | None,
-    option("A feature's column in the table. Repeatable.", "--column", metavar="FEATURE=COLUMN"),
-]
-NameCase = Annotated[str | None, option("Write names as they are (keep), in upper or in lower.")]
+from tree2rules.cli.reading import Reading, reads_data
+from tree2rules.targets.table import TARGETS
 
 
 def export(
     model: o.ModelPath,
     to: Annotated[
         str | None,
-        option(
-            "text, json, python, javascript, sql, markdown, csv, dot or mermaid.", metavar="FORMAT"
-        ),
+        option(f"{', '.join(TARGETS)}.", metavar="FORMAT"),
     ] = None,
     output: o.OutputPath = None,
     force: o.Force = False,
     layout: Annotated[str | None, option("flat or nested, for text and sql.")] = None,
-    dialect: Dialect = None,
-    table: Table = None,
+    dialect: o.Dialect = None,
+    table: o.Table = None,
     form: Annotated[str | None, option("For sql: expression, select, view or dbt.")] = None,
     view: Annotated[str | None, option("Write a CREATE VIEW of this name.", metavar="NAME")] = None,
     outputs: o.Outputs = None,
     prefix: o.Prefix = None,
-    columns: Columns = None,
-    name_case: NameCase = None,
+    columns: o.ColumnNames = None,
+    name_case: o.NameCase = None,
     max_depth: Annotated[int | None, option("For dot and mermaid: this deep at most.")] = None,
     vectorised: Annotated[
         bool, option("For python: add functions for NumPy and data frames.", "--vectorised")
@@ -78,6 +64,7 @@ def export(
     emit(loaded.export(to, **options), output, to)
 
 
+@reads_data
 def verify(
     model: o.ModelPath,
     engine: Annotated[
@@ -88,7 +75,7 @@ def verify(
         ),
     ] = None,
     data: Annotated[
-        Path | None, option("Also test these rows, as each engine loads them.", metavar="DATA")
+        str | None, option("Also test these rows, as each engine loads them.", metavar="DATA")
     ] = None,
     table: Annotated[
         str | None, option("Also test this table of the database, read-only.", metavar="NAME")
@@ -99,18 +86,17 @@ def verify(
     ] = None,
     layout: Annotated[str | None, option("flat or nested, for SQL.")] = None,
     prefix: o.Prefix = None,
-    columns: Columns = None,
-    name_case: NameCase = None,
+    columns: o.ColumnNames = None,
+    name_case: o.NameCase = None,
     as_json: o.AsJson = False,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Run the exports on real engines, and compare them with the model."""
     options = o.given(
         layout=layout, prefix=prefix, columns=o.pairs(columns, "--column"), name_case=name_case
     )
-    rows = o.data_file(data, encoding, separator, decimal)
+    rows = read(data)
     report = t2r.load(model).verify(engine, rows, file=file, table=table, **options)
     emit_report(report, as_json, None)
     raise Exit(0 if report.ok else 1)

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
@@ -17,53 +17,41 @@ from tree2rules.cli.console import (
     say,
 )
 from tree2rules.cli.options import option
+from tree2rules.cli.reading import Reading, reads_data
 
 _METHODS = "cost-complexity, error-based, reduced-error, entropy-loss, size"
-Target = Annotated[str, option("The column to predict.", "--target", "-t", metavar="COLUMN")]
-Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, entropy-loss.")]
-Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
-MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
-MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
-Keep = Annotated[list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")]
-ShowTable = Annotated[bool, option("Show the table of size against error.", "--curve")]
-Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
-Categorical = Annotated[
-    list[str] | None,
-    option("Read a column as categories; * for all. Repeatable.", metavar="COLUMN"),
-]
-ClassWeight = Annotated[
-    list[str] | None, option("balanced, or CLASS=WEIGHT. Repeatable.", metavar="WEIGHT")
-]
 
 
-def class_weights(texts: list[str] | None) -> Any:
-    if not texts or texts == ["balanced"]:
-        return "balanced" if texts else None
-    try:
-        return {label: float(text) for label, text in o.pairs(texts, "--class-weight").items()}
-    except ValueError:
-        raise t2r.OptionError("--class-weight takes balanced, or CLASS=NUMBER") from None
-
-
+@reads_data
 def train(
     data: o.DataPath,
-    target: Target,
+    target: o.TrainingTarget,
     output: o.OutputPath = None,
     force: o.Force = False,
-    algorithm: Annotated[str | None, option("compact (default), cart, c45 or id3.")] = None,
+    algorithm: Annotated[
+        str | None, option("compact (default), scorecard, cart, c45 or id3.")
+    ] = None,
     criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
     task: Annotated[str | None, option("classification or regression.")] = None,
     prune: Annotated[str | None, option(f"{_METHODS} or none.", metavar="METHOD")] = None,
-    alpha: Alpha = None,
-    confidence: Confidence = None,
-    validation: Annotated[Path | None, option("Rows to prune or stop on.", metavar="DATA")] = None,
+    alpha: o.Alpha = None,
+    confidence: o.Confidence = None,
+    validation: Annotated[str | None, option("Rows to prune or stop on.", metavar="DATA")] = None,
     stop_early: Annotated[
         bool, option("Split only where validation accuracy rises.", "--stop-early")
     ] = False,
     max_depth: Annotated[int | None, option("At most this many tests on a path.")] = None,
-    max_leaves: MaxLeaves = None,
+    max_leaves: o.MaxLeaves = None,
     min_leaf: Annotated[
         str | None, option("At least this many rows in a leaf, or a share such as 5%.", metavar="N")
+    ] = None,
+    max_conditions: o.MaxConditions = None,
+    scale: Annotated[
+        str | None,
+        option(
+            "A scorecard's points, their odds, and the points to double them: 600,50,20.",
+            metavar="LIST",
+        ),
     ] = None,
     monotone: o.Monotone = None,
     positive: o.Positive = None,
@@ -72,26 +60,25 @@ def train(
     min_gain: Annotated[float | None, option("The least gain that is worth a split.")] = None,
     first_split: Annotated[str | None, option("Split on this first.", metavar="COLUMN")] = None,
     weights: o.Weights = None,
-    class_weight: ClassWeight = None,
-    ignore: Ignore = None,
-    categorical: Categorical = None,
+    class_weight: o.ClassWeight = None,
+    ignore: o.Ignore = None,
+    categorical: o.Categorical = None,
     simplify: Annotated[
         bool, option("Turn the tree into a short rule list.", "--simplify")
     ] = False,
     explain: Annotated[bool, option("Show each node's candidate splits.", "--explain")] = False,
-    curve: ShowTable = False,
+    curve: o.ShowTable = False,
     no_estimate: Annotated[
         bool, option("Skip the estimate on unseen rows.", "--no-estimate")
     ] = False,
     threads: Annotated[int | None, option("Default: one per core, up to 8.")] = None,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Learn a tree, and print its rules."""
     check_model_output(output, force, data, validation)
     model = t2r.train(
-        o.data_file(data, encoding, separator, decimal),
+        read(data),
         target,
         **o.given(
             algorithm=algorithm,
@@ -100,11 +87,13 @@ def train(
             prune=prune,
             alpha=alpha,
             confidence=confidence,
-            validation=o.data_file(validation, encoding, separator, decimal),
+            validation=read(validation),
             stop_early=stop_early,
             max_depth=max_depth,
             max_leaves=max_leaves,
             min_leaf=o.amount(min_leaf, "--min-leaf"),
+            max_conditions=max_conditions,
+            scale=scale and [o.amount(part, "--scale") for part in scale.split(",")],
             monotone=o.pairs(monotone, "--monotone"),
             positive=positive,
             flag=o.amount(flag, "--flag"),
@@ -112,7 +101,7 @@ def train(
             min_gain=min_gain,
             first_split=first_split,
             weights=weights,
-            class_weight=class_weights(class_weight),
+            class_weight=o.class_weights(class_weight),
             ignore=ignore,
             categorical=categorical,
             simplify=simplify,
@@ -147,6 +136,11 @@ def _summarise(model: "t2r.Model", curve: bool) -> None:
     assert notes is not None
     if report := notes.simplification:
         say(f"{report}\n\n{report.curve}" if curve and report.curve else str(report))
+    elif total := model.predictor.sum:
+        say(
+            f"{count_of(model.n_conditions, 'condition')} in "
+            f"{count_of(len(total.groups), 'group')}."
+        )
     else:
         pruned = f", pruned from {notes.unpruned_leaves:,} by {notes.pruning}"
         pruned = {"none": ", not pruned", "": ""}.get(notes.pruning, pruned)
@@ -164,7 +158,7 @@ def _summarise(model: "t2r.Model", curve: bool) -> None:
 def _show_cutoffs(model: "t2r.Model", output: Path | None) -> None:
     from tree2rules.review.cutoff import unanswered_class
 
-    if (label := unanswered_class(model.decider)) is not None:
+    if (label := unanswered_class(model.predictor)) is not None:
         command = ["tree2rules", "cutoff", str(output or "MODEL"), "--positive", str(label)]
         say(
             f"\n{model.cutoff(positive=label)}\n\n"
@@ -173,56 +167,56 @@ def _show_cutoffs(model: "t2r.Model", output: Path | None) -> None:
         )
 
 
+@reads_data
 def gains(
     data: o.DataPath,
-    target: Target,
+    target: o.TrainingTarget,
     unit: Annotated[str, option("bits (default) or nats.")] = "bits",
     by_value: Annotated[bool, option("Add each category against the rest.", "--by-value")] = False,
     weights: o.Weights = None,
-    ignore: Ignore = None,
-    categorical: Categorical = None,
+    ignore: o.Ignore = None,
+    categorical: o.Categorical = None,
     output: o.OutputPath = None,
     force: o.Force = False,
     as_json: o.AsJson = False,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Entropy, gain, gain ratio and Gini for each column."""
     check_output(output, force, data)
-    file = o.data_file(data, encoding, separator, decimal)
+    file = read(data)
     options = o.given(weights=weights, ignore=ignore, categorical=categorical)
     report = t2r.gains(file, target, unit=unit, **options)
     emit_report(report, as_json, output, f"\n{report.values}\n" if by_value else "")
 
 
+@reads_data
 def prune(
     model: o.ModelPath,
     method: Annotated[str, option(f"{_METHODS}.", "--method")],
     data: Annotated[
-        Path | None,
+        str | None,
         option("Validation rows; for error-based, the training rows.", "--data", metavar="DATA"),
     ] = None,
     output: o.OutputPath = None,
     force: o.Force = False,
-    alpha: Alpha = None,
-    confidence: Confidence = None,
-    max_leaves: MaxLeaves = None,
-    min_leaf: MinLeaf = None,
+    alpha: o.Alpha = None,
+    confidence: o.Confidence = None,
+    max_leaves: o.MaxLeaves = None,
+    min_leaf: o.MinLeaf = None,
     criterion: Annotated[str, option("The impurity to price: gini (default), entropy.")] = "gini",
-    curve: ShowTable = False,
+    curve: o.ShowTable = False,
     target: o.Target = None,
     weights: o.Weights = None,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Cut an existing tree back."""
     loaded = t2r.load(model)
     check_model_output(output, force, data, origin=(model, loaded))
     pruned = loaded.prune(
         method,
-        o.data_file(data, encoding, separator, decimal),
+        read(data),
         target=target,
         weights=weights,
         alpha=alpha,
@@ -235,27 +229,30 @@ def prune(
     _summarise(pruned, curve)
 
 
+@reads_data
 def simplify(
     model: o.ModelPath,
     data: Annotated[
-        Path | None, option("Fit the rules to these rows.", "--data", metavar="DATA")
+        str | None, option("Fit the rules to these rows.", "--data", metavar="DATA")
     ] = None,
     output: o.OutputPath = None,
     force: o.Force = False,
     max_rules: Annotated[int | None, option("At most this many rules, ELSE included.")] = None,
-    max_conditions: Annotated[int | None, option("At most this many conditions in all.")] = None,
-    keep: Keep = None,
+    max_conditions: o.MaxConditions = None,
+    algorithm: Annotated[
+        str | None, option("What imitates a sum: rules (default), tree or scorecard.")
+    ] = None,
+    keep: o.Keep = None,
     positive: o.Positive = None,
     flag: o.Flag = None,
     cost: o.Cost = None,
-    ignore: Ignore = None,
-    curve: ShowTable = False,
+    ignore: o.Ignore = None,
+    curve: o.ShowTable = False,
     target: o.Target = None,
     weights: o.Weights = None,
-    class_weight: ClassWeight = None,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    class_weight: o.ClassWeight = None,
+    *,
+    read: Reading,
 ) -> None:
     """Fewer, shorter rules: the same outcomes without data, fitted afresh with it."""
     loaded = t2r.load(model)
@@ -263,16 +260,17 @@ def simplify(
     options = o.given(
         target=target,
         weights=weights,
-        class_weight=class_weights(class_weight),
+        class_weight=o.class_weights(class_weight),
         max_rules=max_rules,
         max_conditions=max_conditions,
         keep=keep,
+        algorithm=algorithm,
         ignore=ignore,
         positive=positive,
         flag=o.amount(flag, "--flag"),
         cost=cost,
     )
-    file = o.data_file(data, encoding, separator, decimal)
+    file = read(data)
     simpler = loaded.simplify(file, **options, progress=ProgressLine())
     emit_model(simpler, output)
     _summarise(simpler, curve)
@@ -280,25 +278,25 @@ def simplify(
         _show_cutoffs(simpler, output)
 
 
+@reads_data
 def cutoff(
     model: o.ModelPath,
     positive: o.Positive = None,
     flag: o.Flag = None,
     cost: o.Cost = None,
     data: Annotated[
-        Path | None, option("Take the rates on these rows.", "--data", metavar="DATA")
+        str | None, option("Take the rates on these rows.", "--data", metavar="DATA")
     ] = None,
-    keep: Keep = None,
+    keep: o.Keep = None,
     output: o.OutputPath = None,
     force: o.Force = False,
     target: o.Target = None,
     as_json: o.AsJson = False,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Show what each cut-off would catch, or apply one with --flag or --cost."""
-    file, loaded = o.data_file(data, encoding, separator, decimal), t2r.load(model)
+    file, loaded = read(data), t2r.load(model)
     if flag is None and cost is None:
         check_output(output, force, model, data)
         emit_report(loaded.cutoff(file, positive=positive, target=target), as_json, output)

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import signal
 import sys
 import warnings
@@ -14,9 +13,9 @@ import typer
 from tree2rules import __version__
 from tree2rules.cli import exporting, learning, presenting, reviewing, scoring
 from tree2rules.cli.console import say
-from tree2rules.core import startup
-from tree2rules.core.errors import Error, Notice
+from tree2rules.core.errors import Error, Notice, names_flags
 from tree2rules.db.urls import masked, passwords_in
+from tree2rules.runtime import startup
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -91,6 +90,7 @@ def main(arguments: list[str] | None = None) -> int:
             say(f"note: {message}")
 
     startup.listeners[:] = [show_notice]
+    flags = names_flags.set(True)
     stderr = _WithoutPasswords(sys.stderr, sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings(), redirect_stderr(cast(TextIO, stderr)):
@@ -103,6 +103,8 @@ def main(arguments: list[str] | None = None) -> int:
         say(stderr.masked(f"error: {error}"))
     except MemoryError:
         say("error: there is not enough memory for this")
+    finally:
+        names_flags.reset(flags)
     return 2
 
 
@@ -113,11 +115,9 @@ def run() -> None:
     # Importing numba and polars makes many objects and no garbage. Sweeping them, as they are
     # made and again at exit, would take a fifth of a short command's time.
     gc.set_threshold(200_000)
-    # numba imports SciPy, if it is there, only to look for linear algebra that no kernel uses.
-    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
     for name in ("SIGTERM", "SIGHUP"):  # leaving by an exception removes a half-written file
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     status = main()
-    sys.stderr.flush()
-    os._exit(status)
+    gc.freeze()
+    sys.exit(status)

@@ -8,13 +8,13 @@ from typer import Argument, Option
 from tree2rules.core.errors import OptionError
 
 
-def option(help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, show_default=False)
+def option(help: str, *names: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules or .json file.")]
 DataPath = Annotated[
-    Path, Argument(metavar="DATA", help="A CSV, Parquet, .xlsx or JSON Lines file; - reads stdin.")
+    str, Argument(metavar="DATA", help="A CSV, Parquet, .xlsx or JSON Lines file; - reads stdin.")
 ]
 OutputPath = Annotated[
     Path | None,
@@ -26,11 +26,9 @@ Force = Annotated[
 AsJson = Annotated[bool, option("Print the report as JSON.", "--json")]
 Target = Annotated[str | None, option("The column of true outcomes.", "--target", metavar="COLUMN")]
 Weights = Annotated[str | None, option("A column of row weights.", "--weights", metavar="COLUMN")]
-Encoding = Annotated[str | None, option("The data's encoding, such as gbk. Default: UTF-8.")]
-Separator = Annotated[str | None, option("The data's separator, if it is not found rightly.")]
-Decimal = Annotated[str | None, option("The data's decimal mark: . or ,")]
 Outputs = Annotated[
-    str | None, option("Any of prediction,probability,rule. Default: prediction.", metavar="LIST")
+    str | None,
+    option("Any of prediction,probability,rule,score. Default: prediction.", metavar="LIST"),
 ]
 Positive = Annotated[
     str | None, option("The class that is sought. Default: the rarer of two.", metavar="CLASS")
@@ -46,13 +44,47 @@ Monotone = Annotated[
     option("The rate or quantity only goes up, or down, with it.", metavar="COLUMN=up|down"),
 ]
 Prefix = Annotated[str | None, option("Put this before the name of each added column.")]
+Dialect = Annotated[
+    str | None,
+    option(
+        "sqlite (default), duckdb, postgres, mysql, clickhouse, spark, bigquery, snowflake, "
+        "sqlserver or oracle."
+    ),
+]
+Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME")]
+ColumnNames = Annotated[
+    list[str] | None,
+    option("A feature's column in the table. Repeatable.", "--column", metavar="FEATURE=COLUMN"),
+]
+NameCase = Annotated[str | None, option("Write names as they are (keep), in upper or in lower.")]
+TrainingTarget = Annotated[
+    str, option("The column to predict.", "--target", "-t", metavar="COLUMN")
+]
+Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, entropy-loss.")]
+Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
+MaxConditions = Annotated[int | None, option("At most this many conditions in all.")]
+MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
+MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
+Keep = Annotated[list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")]
+ShowTable = Annotated[bool, option("Show the table of size against error.", "--curve")]
+Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
+Categorical = Annotated[
+    list[str] | None,
+    option("Read a column as categories; * for all. Repeatable.", metavar="COLUMN"),
+]
+ClassWeight = Annotated[
+    list[str] | None, option("balanced, or CLASS=WEIGHT. Repeatable.", metavar="WEIGHT")
+]
+OptionalData = Annotated[str | None, option("Also look at these rows.", "--data", metavar="DATA")]
 
 
-def data_file(path: Path | None, encoding: str | None, separator: str | None, decimal: Any) -> Any:
-    from tree2rules.data.file import File
-
-    separator = "\t" if separator in ("\\t", "tab") else separator
-    return path and File(str(path), encoding, separator, decimal)
+def class_weights(texts: list[str] | None) -> Any:
+    if not texts or texts == ["balanced"]:
+        return "balanced" if texts else None
+    try:
+        return {label: float(text) for label, text in pairs(texts, "--class-weight").items()}
+    except ValueError:
+        raise OptionError("--class-weight takes balanced, or CLASS=NUMBER") from None
 
 
 def pairs(texts: list[str] | None, name: str) -> dict[str, str]:

@@ -6,8 +6,10 @@ import tree2rules as t2r
 from tree2rules.cli import options as o
 from tree2rules.cli.console import check_output, destination, say
 from tree2rules.cli.options import option
+from tree2rules.cli.reading import Reading, reads_data
 
 
+@reads_data
 def predict(
     model: o.ModelPath,
     data: o.DataPath,
@@ -18,16 +20,15 @@ def predict(
     explain: Annotated[
         bool, option("Add the deciding rule, with the row's values.", "--explain")
     ] = False,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
+    *,
+    read: Reading,
 ) -> None:
     """Copy a table, adding the model's prediction to each row."""
-    from tree2rules.formats.overwriting import Content
+    from tree2rules.language.overwriting import Content
     from tree2rules.scoring import score_file
 
     check_output(output, force, model, data, new=Content.SCORED_TABLE)
-    file = o.data_file(data, encoding, separator, decimal)
+    file = read(data)
     with destination(output) as sink:
         options = o.given(outputs=outputs, prefix=prefix, explain=explain)
         unusual = score_file(t2r.load(model), file, sink, output, **options)

@@ -1,9 +1,10 @@
 """The errors and warnings that a user can cause."""
 
 import difflib
-import unicodedata
+import shlex
 import warnings
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 
@@ -51,15 +52,6 @@ class Problem:
     line: int
     column: int = 1
 
-    def describe(self, filename: str, lines: Sequence[str]) -> str:
-        if not self.column or self.line > len(lines):
-            return f"{filename}:{self.line}: {self.message}"
-        heading = f"{filename}:{self.line}:{self.column}: {self.message}"
-        start = max(0, self.column - 80)
-        shown = lines[self.line - 1][start : start + 160].replace("\t", " ")
-        indent = display_width(shown[: self.column - 1 - start])
-        return f"{heading}\n  {shown}\n  {' ' * indent}^"
-
 
 class RuleError(Error):
     """Rule text has faults, which `problems` lists."""
@@ -69,9 +61,23 @@ class RuleError(Error):
         self.problems = tuple(problems)
 
 
-def display_width(text: str) -> int:
-    """Terminal cells taken by the text: Chinese characters take two."""
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+# Set by the command line, so that messages name its flags in place of Python's arguments.
+names_flags = ContextVar("names_flags", default=False)
+_OF_A_FILE = ("encoding", "separator", "decimal", "sheet", "header", "query", "sample")
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as its user would write it: `--max-depth 3`, or `max_depth=3`."""
+    if names_flags.get():
+        flag = "--" + {"columns": "column"}.get(name, name).replace("_", "-")
+        return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
+    if name in _OF_A_FILE:
+        return f"File(path, {name}={'...' if value is None else repr(value)})"
+    return name if value is None else f"{name}={value!r}"
+
+
+def recounting() -> str:
+    return "tree2rules recount MODEL DATA" if names_flags.get() else "model.recount(data)"
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import OptionError, check_choice
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.slot_values import SlotValues
 
 # The start of text that a spreadsheet would run. A lone sign or a signed number is harmless.
 FORMULA = r"^\s*([=@]|[-+].*[^0-9.,%\s])"
-OUTPUTS = ("prediction", "probability", "rule")
+OUTPUTS = ("prediction", "probability", "rule", "score")
 
 
 class Output(NamedTuple):
     name: str
-    values: NDArray[Any]  # one for each rule
+    values: NDArray[Any]  # one for each slot
+    kind: str = ""
 
 
 def output_kinds(outputs: str | Sequence[str]) -> list[str]:
@@ -33,15 +35,32 @@ def as_array(values: Sequence[Any]) -> NDArray[Any]:
     return np.array(values, object if isinstance(values[0], str) else None)
 
 
-def output_columns(decider: Decider, kinds: Sequence[str], prefix: str = "") -> list[Output]:
-    columns = []
+def output_names(predictor: Predictor, kind: str) -> list[str]:
+    classes, total = predictor.schema.target.classes, predictor.sum
+    if kind == "score" and total is None:
+        raise OptionError("only a sum of rules has a score. For a tree, ask for probability.")
+    if kind == "score" and total and total.n_scores > 1:
+        return [f"score_{classes[position]}" for position in total.classes]
+    return [f"probability_{label}" for label in classes] if kind == "probability" else [kind]
+
+
+def output_columns(
+    predictor: Predictor, kinds: Sequence[str], prefix: str = "", values: SlotValues | None = None
+) -> list[Output]:
+    """For the predictor's own slots, or for those of `values`."""
+    values, classes, outputs = values or predictor.values, predictor.schema.target.classes, []
     for kind in kinds:
+        names = output_names(predictor, kind)
         if kind == "probability":
-            shares = zip(
-                decider.schema.target.classes, decider.answers.probabilities.T, strict=True
-            )
-            columns += [Output(f"{prefix}probability_{label}", own) for label, own in shares]
+            columns = list(values.probabilities.T)
+        elif kind == "score":
+            unknown = np.zeros((len(values.outcome), len(names)))
+            columns = list((unknown if values.scores is None else values.scores).T)
+        elif kind == "rule":
+            columns = [np.array(values.names, object)]
         else:
-            values = decider.outcomes if kind == "prediction" else decider.answers.names
-            columns.append(Output(prefix + kind, as_array(values)))
-    return columns
+            columns = [as_array(classes)[values.outcome] if classes else values.outcome]
+        outputs += [
+            Output(prefix + n, column, kind) for n, column in zip(names, columns, strict=True)
+        ]
+    return outputs

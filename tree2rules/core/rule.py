@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tree2rules.core.condition import Condition, is_empty, is_everything, two_valued
 from tree2rules.core.schema import Outcome, Schema
+
+if TYPE_CHECKING:
+    from tree2rules.core.sums import Sum
 
 ELSE = "else"  # the name of the rule that takes the rest
 
@@ -175,8 +178,10 @@ class RuleSet:
     fingerprint: str | None = None  # of the logic that the counts were taken for
     stale: bool = False  # whether the logic has changed since
     seal: str | None = None  # a digest of the rules as they were learned, to tell edits by
+    sum: "Sum | None" = None  # if there is one, the last rule stands for it
 
     @property
     def tested_features(self) -> list[int]:
         names = {clause.feature for rule in self.rules for clause in clauses(rule.conditions)}
-        return sorted(self.schema.positions[name] for name in names)
+        in_groups = (group.router.used_features for group in (self.sum.groups if self.sum else ()))
+        return sorted({self.schema.positions[name] for name in names}.union(*in_groups))

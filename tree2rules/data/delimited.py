@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 import polars as pl
 
-from tree2rules.core.errors import DataError, notify
+from tree2rules.core.errors import DataError, notify, option
 from tree2rules.core.tree import Flags, Ints
 from tree2rules.data.file import File
 from tree2rules.data.number_styles import DecimalMarks
@@ -37,7 +37,9 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
     """Tables of about `piece_size` characters; -1 gives one table. There is always a first."""
     sample = "".join(islice(stream, _SAMPLE_LINES))
     if "\0" in sample[:20_000]:
-        raise DataError(f"{file} is not UTF-8 text. If it is UTF-16, add --encoding utf-16.")
+        raise DataError(
+            f"{file} is not UTF-8 text. If it is UTF-16, add {option('encoding', 'utf-16')}."
+        )
     reader = _Reader(sample, file)
     text, marks = sample[reader.header_end :], None
     while True:

@@ -9,9 +9,10 @@ import numpy as np
 from tree2rules.core.errors import DataError
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
-from tree2rules.data.source import Data, as_matrix, as_table
+from tree2rules.data.inputs import Data, as_matrix, as_table
 from tree2rules.data.table import Matrix, Table
-from tree2rules.kinds.reading import BadCell, CellReader, reader_of
+from tree2rules.kinds.reading import BadCell, CellReader
+from tree2rules.kinds.table import reader_of
 
 
 def encoded_column(reader: CellReader, table: Table, position: int) -> Floats:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import DataError, OptionError, notify, suggestion
+from tree2rules.core.errors import DataError, OptionError, notify, option, suggestion
 from tree2rules.core.limits import MOST_CATEGORIES, MOST_CLASSES
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.data.encode import Encoder, encoded_column
 from tree2rules.data.infer import HoldsDates, read_column, read_numbers, refuse_totals, why_useless
-from tree2rules.data.source import Data, as_column, as_table
+from tree2rules.data.inputs import Data, as_column, as_table
 from tree2rules.data.table import Table
 from tree2rules.kinds.cells import is_number
-from tree2rules.kinds.reading import loosely, reader_of
+from tree2rules.kinds.reading import loosely
+from tree2rules.kinds.table import reader_of
 
 MOST_NUMBERED_CLASSES = 20  # a target with more whole numbers than this is a quantity
 
@@ -94,7 +95,9 @@ def known_examples(
     try:
         column = _column_of(table, schema.target.name if target is None else target, "target")
     except DataError as error:
-        raise DataError(f"{error}\nName the column of true outcomes with --target.") from None
+        raise DataError(
+            f"{error}\nName the column of true outcomes with {option('target')}."
+        ) from None
     classes = schema.target.classes
     labels = encoded_column(reader_of(Feature(schema.target.name, not classes, classes)), *column)
     if classes and (is_new := labels == len(classes)).any():
@@ -172,7 +175,9 @@ def with_every_column(
         fresh.append(name)
     if new := [name for name in fresh if name not in schema.positions]:
         listed = ", ".join(new[:10]) + ", ..." * (len(new) > 10)
-        notify(f"also learning from columns that the model lacks: {listed}. See --ignore.")
+        notify(
+            f"also learning from columns that the model lacks: {listed}. See {option('ignore')}."
+        )
     wider = Schema(tuple(features.values()), schema.target, schema.is_closed or bool(ignored))
     usable = [*fresh, *(name for name in settled if name not in ignored)]
     needed = sorted({*tested, *(wider.positions[name] for name in usable)})
@@ -259,7 +264,10 @@ def _read_target(
     if feature.is_number:
         if is_quantity or not _look_like_classes(cells):
             if is_quantity is None and _look_like_codes(cells):
-                notify(f"{name!r} is read as a quantity. For classes, add --task classification.")
+                notify(
+                    f"{name!r} is read as a quantity. For classes, add "
+                    f"{option('task', 'classification')}."
+                )
             return Target(name), cells
         feature, cells = _numbered_classes(name, cells)
     if len(feature.categories) > MOST_CLASSES:

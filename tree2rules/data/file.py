@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tree2rules.core.errors import OptionError
-from tree2rules.core.files import PathLike
+from tree2rules.files import PathLike
 
 
 @dataclass(frozen=True)

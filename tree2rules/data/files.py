@@ -13,13 +13,13 @@ from typing import TextIO
 import polars as pl
 from python_calamine import CalamineError
 
-from tree2rules.core.errors import DataError
-from tree2rules.core.files import file_errors
+from tree2rules.core.errors import DataError, option
 from tree2rules.data import spreadsheets
 from tree2rules.data.delimited import read_delimited
 from tree2rules.data.file import File
 from tree2rules.data.frames import PolarsTable
 from tree2rules.data.json_lines import JsonTable, read_json_lines
+from tree2rules.files import file_errors
 
 FileTable = PolarsTable | JsonTable
 
@@ -72,7 +72,8 @@ def _format_errors(file: File) -> Iterator[None]:
         yield
     except UnicodeError:
         raise DataError(
-            f"{file} is not {file.encoding or 'UTF-8'} text. Name its encoding with --encoding, "
+            f"{file} is not {file.encoding or 'UTF-8'} text. Name its encoding with "
+            f"{option('encoding')}, "
             "such as gbk, windows-1252 or utf-16."
         ) from None
     except (pl.exceptions.PolarsError, CalamineError, EOFError, zlib.error) as error:

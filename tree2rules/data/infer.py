@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import DataError, notify
+from tree2rules.core.errors import DataError, notify, option
 from tree2rules.core.folding import ANY_CASE, EXACT, are_alike, folded, usual_spellings
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import encoded_column
 from tree2rules.data.table import Distinct, Table
 from tree2rules.kinds.cells import BOOLEANS, MISSING_MARKS, WHOLE, is_number, number_in, word_of
-from tree2rules.kinds.reading import reader_of
+from tree2rules.kinds.table import reader_of
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
 _NUMBERED = re.compile(r"\D+\d+")  # such as D1
@@ -86,7 +86,7 @@ def _merged_spellings(name: str, values: list[Any], cells: Distinct) -> list[Any
     for text in [text for text in rows if usual[folded(text)] != text][:1]:
         notify(
             f"column {name!r}: {text!r} and {usual[folded(text)]!r} are taken as one category. "
-            f"To keep them apart, add --categorical {name!r}."
+            f"To keep them apart, add {option('categorical', name)}."
         )
     return [value and usual[folded(value)] for value in values]
 
@@ -172,7 +172,7 @@ def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str
         complaint = (
             f"{texts[code]!r} is not a plain number, but the column seems to hold numbers. Leave "
             "only a number in each cell, and delete any row of units or totals; or read the "
-            f"column as categories with --categorical {name!r}."
+            f"column as categories with {option('categorical', name)}."
         )
         raise table.cell_error(position, cells, code, complaint)
     if n_numbers > n_words:

@@ -4,6 +4,8 @@ from functools import cached_property
 
 import polars as pl
 
+from tree2rules.core.errors import option
+
 POINT, COMMA = ".", ","
 _SPACING = "'’ \xa0\u202f"
 _OTHER_SIGNS = dict(zip("０１２３４５６７８９．－＋−", "0123456789.-+-", strict=True))
@@ -21,7 +23,10 @@ _PATTERNS = {POINT: _pattern(POINT), COMMA: _pattern(COMMA)}
 
 class UnclearNumber(Exception):
     def __init__(self, row: int, complaint: str) -> None:
-        self.row, self.complaint = row, f"{complaint}. Correct it, or name the mark with --decimal."
+        self.row, self.complaint = (
+            row,
+            f"{complaint}. Correct it, or name the mark with {option('decimal')}.",
+        )
 
 
 class Readings:

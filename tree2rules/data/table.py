@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.errors import DataError, suggestion
+from tree2rules.core.errors import DataError, option, suggestion
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.kinds.cells import plain
 from tree2rules.kinds.reading import loosely
@@ -77,7 +77,10 @@ class Table(ABC):
                 return alike[0]
         advice = suggestion(name, self.names)
         if self.is_text and (len(self.names) == 1 or re.search("[;|\t]", "".join(self.names))):
-            advice += " If the columns were not told apart, name the separator with --separator."
+            advice += (
+                " If the columns were not told apart, name the separator with "
+                f"{option('separator')}."
+            )
         raise DataError(f"{self.origin} has no {role} {name!r}. {advice}")
 
     def row_label(self, row: int) -> str:

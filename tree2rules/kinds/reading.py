@@ -116,16 +116,3 @@ class TextReader(CellReader):
     @cached_property
     def _by_loose_spelling(self) -> dict[str, str]:
         return {loosely(text): text for text in self.feature.texts}
-
-
-_READERS = {
-    "number": NumberReader,
-    "whole": WholeReader,
-    "flag": BooleanReader,
-    "any": UntypedReader,
-    "text": TextReader,
-}
-
-
-def reader_of(feature: Feature) -> CellReader:
-    return _READERS[feature.kind](feature)

@@ -7,9 +7,9 @@ from numbers import Real
 
 import numpy as np
 
-from tree2rules.core.decider import Answers
-from tree2rules.core.errors import OptionError, notify, suggestion
+from tree2rules.core.errors import OptionError, notify, option, suggestion
 from tree2rules.core.schema import Target
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Flags, Floats, Ints
 
 
@@ -64,19 +64,22 @@ def positive_position(target: Target, label: object, rows_by_class: Ints) -> int
     if target.is_quantity:
         raise OptionError(f"a cut-off needs classes, and {target.name!r} is a quantity")
     if (position := usual_positive(target, rows_by_class)) is None:
-        raise OptionError("name the class that is sought with --positive")
-    notify(f"{target.classes[position]!r} is taken as the class that is sought. See --positive.")
+        raise OptionError(f"name the class that is sought with {option('positive')}")
+    notify(
+        f"{target.classes[position]!r} is taken as the class that is sought. See "
+        f"{option('positive')}."
+    )
     return position
 
 
-def by_falling_rate(answers: Answers, positive: int) -> Ints:
+def by_falling_rate(answers: SlotValues, positive: int) -> Ints:
     """The rules that have rows, from the likeliest to find the class. Larger ones win ties."""
     rows = answers.counts.sum(axis=1)
     order: Ints = np.lexsort((-rows, -answers.probabilities[:, positive]))
     return order.compress(rows[order] > 0)
 
 
-def flagged_rules(answers: Answers, cutoff: Cutoff, kept: Collection[int] = ()) -> Flags:
+def flagged_rules(answers: SlotValues, cutoff: Cutoff, kept: Collection[int] = ()) -> Flags:
     """Rules that are `kept` keep their outcome, and use up the budget first."""
     rates: Floats = answers.probabilities[:, cutoff.positive]
     is_kept = np.isin(np.arange(len(rates)), list(kept))
@@ -92,7 +95,7 @@ def flagged_rules(answers: Answers, cutoff: Cutoff, kept: Collection[int] = ()) 
     return flagged  # type: ignore[no-any-return]
 
 
-def with_cutoff(answers: Answers, cutoff: Cutoff, kept: Collection[int] = ()) -> Answers:
+def with_cutoff(answers: SlotValues, cutoff: Cutoff, kept: Collection[int] = ()) -> SlotValues:
     """A rule that is no longer flagged answers its likeliest other class."""
     shares = answers.probabilities + 1e-9 * answers.counts.sum(axis=0) / answers.counts.sum()
     shares[:, cutoff.positive] = -1

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.decider import Answers, Decider
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.router import Router
 from tree2rules.core.schema import Schema
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Flags, Floats, Ints, Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.measures import entropy_of, gini_of
@@ -68,21 +70,21 @@ class Fitted:
         sums = tree.summed_up(class_sums(leaves, tree.size, examples, weights))
         return sums.sum(axis=1) - sums[np.arange(tree.size), self.outcome]  # type: ignore[no-any-return]
 
-    def decider(self, schema: Schema, examples: Examples | None) -> Decider:
+    def predictor(self, schema: Schema, examples: Examples | None) -> Predictor:
         """The finished model. With examples, its counts are of those that reach each leaf."""
         tree = replace(self.tree, features=schema.features)
         leaves = np.flatnonzero(tree.is_leaf)
-        rule_at = tree.leaf_order
-        leaves[rule_at[leaves]] = leaves.copy()
+        slot_at = tree.leaf_order
+        leaves[slot_at[leaves]] = leaves.copy()
         outcome = self.outcome[leaves]
         if examples is None:
-            answers = Answers(outcome, np.rint(self.sums[leaves]).astype(np.int64))
+            answers = SlotValues(outcome, np.rint(self.sums[leaves]).astype(np.int64))
         else:
-            reached = rule_at[leaves_of(tree, examples.matrix)]
+            reached = slot_at[leaves_of(tree, examples.matrix)]
             if self.is_quantity:
                 outcome = means_of(reached, outcome, examples)
-            answers = counted_answers(reached, outcome, examples)
-        return Decider(schema, (), tree, rule_at, answers)
+            answers = counted_values(reached, outcome, examples)
+        return Predictor(schema, Router.of_tree(tree), answers)
 
 
 def fitted_to(tree: Tree, examples: Examples) -> Fitted:
@@ -98,9 +100,9 @@ def fitted_to(tree: Tree, examples: Examples) -> Fitted:
 
 
 def leaves_of(tree: Tree, matrix: Floats) -> Ints:
-    from tree2rules.core.evaluator import Evaluator
+    from tree2rules.runtime.evaluator import Evaluator
 
-    return Evaluator(tree, np.arange(tree.size))(matrix)
+    return Evaluator(Router((), tree, np.arange(tree.size)))(matrix)
 
 
 def class_sums(groups: Ints, n_groups: int, examples: Examples, weights: Floats | None) -> Any:
@@ -111,12 +113,12 @@ def class_sums(groups: Ints, n_groups: int, examples: Examples, weights: Floats 
     return np.bincount(cells, weights, n_groups * width).reshape(n_groups, width)
 
 
-def counted_answers(reached: Ints, outcome: NDArray[Any], examples: Examples) -> Answers:
+def counted_values(reached: Ints, outcome: NDArray[Any], examples: Examples) -> SlotValues:
     counts = class_sums(reached, len(outcome), examples, None)
     if examples.weights is None:
-        return Answers(outcome, counts)
+        return SlotValues(outcome, counts)
     sums = class_sums(reached, len(outcome), examples, examples.weights)
-    return Answers(outcome, counts, without_noise(sums))
+    return SlotValues(outcome, counts, without_noise(sums))
 
 
 def without_noise(sums: Floats) -> Floats:

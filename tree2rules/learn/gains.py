@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.sheet import Report, Sheet
 from tree2rules.data.examples import Examples, training_examples
-from tree2rules.data.source import Data
-from tree2rules.learn.explain import Explainer
-from tree2rules.learn.grow import Grower
+from tree2rules.data.inputs import Data
+from tree2rules.learn.classic.explain import Explainer
+from tree2rules.learn.classic.grow import Grower
 from tree2rules.learn.measures import Crosstab, entropy_of, gini_of, unit_size
 from tree2rules.learn.settings import Growth
+from tree2rules.reports import Report, ReportTable
 
 _MEASURES = ("conditional_entropy", "gain", "split_info", "gain_ratio", "gini")
 
@@ -24,10 +24,12 @@ class Gains(Report):
     unit: str
     entropy: float
     gini: float
-    columns: Sheet
-    values: Sheet  # the Gini of splitting each category from the rest, as CART in Li Hang does
+    columns: ReportTable
+    values: (
+        ReportTable  # the Gini of splitting each category from the rest, as CART in Li Hang does
+    )
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         heading = f"{self.target}: entropy {self.entropy:.6f} {self.unit}, Gini {self.gini:.6f}"
         return [heading, self.columns]
 
@@ -71,8 +73,10 @@ def gains(
         unit,
         float(entropy_of(sums)) * scale,
         float(gini_of(sums)),
-        Sheet(("column", "threshold", *_MEASURES), rows, formats=formats),
-        Sheet(("column", "value", "gini"), value_rows, "Each value against the rest", formats),
+        ReportTable(("column", "threshold", *_MEASURES), rows, formats=formats),
+        ReportTable(
+            ("column", "value", "gini"), value_rows, "Each value against the rest", formats
+        ),
     )
 
 

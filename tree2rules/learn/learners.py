@@ -1,25 +1,32 @@
 """The table of learners: which options each takes, and how it is run."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.errors import OptionError, check_choice, notify, suggestion
+import numpy as np
+
+from tree2rules.core.errors import OptionError, check_choice, notify, option, suggestion
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.rule import RuleSet
 from tree2rules.core.schema import Schema
+from tree2rules.core.sums import PointScale, sum_rule
 from tree2rules.data.examples import Examples
-from tree2rules.learn.classic import ClassicLearner, Recipe
+from tree2rules.learn.classic.explain import Explainer
+from tree2rules.learn.classic.learner import ClassicLearner, Recipe
 from tree2rules.learn.compact.constraints import Constraints
-from tree2rules.learn.compact.remarks import cautions_on, on_more_leaves, size_table
+from tree2rules.learn.compact.remarks import NOTHING_FOUND, cautions_on, on_more_leaves, size_table
 from tree2rules.learn.compact.small_tree import fit_small_tree
-from tree2rules.learn.cutoff import Cutoff
-from tree2rules.learn.explain import Explainer
+from tree2rules.learn.compact.teaching import teach
+from tree2rules.learn.cutoff import Cutoff, usual_positive
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.options import Options
+from tree2rules.learn.scorecard.card import USUAL_CONDITIONS, fit_scorecard
 from tree2rules.learn.settings import Growth, Progress, Pruning, check_count, thread_count
 from tree2rules.learn.stand_ins import with_stand_ins
-from tree2rules.rules.monotone import checked_directions
+from tree2rules.logic.compile import compile_rules
+from tree2rules.logic.monotone import checked_directions
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Job:
 @dataclass(frozen=True)
 class Learner:
     name: str
-    fit: Callable[["Learner", Examples, Job], tuple[Decider, Notes]]
+    fit: Callable[["Learner", Examples, Job], tuple[Predictor, Notes]]
     own_options: tuple[str, ...]  # beyond those that every learner takes
     takes_quantities: bool = True
     criterion: str = "gini"
@@ -45,7 +52,7 @@ class Learner:
     min_leaf: int = 1
 
 
-def _fit_compact(learner: Learner, examples: Examples, job: Job) -> tuple[Decider, Notes]:
+def _fit_compact(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Notes]:
     options, schema = job.options, replace(examples.schema, features=with_stand_ins(examples))
     constraints = Constraints(
         options.max_depth,
@@ -65,10 +72,49 @@ def _fit_compact(learner: Learner, examples: Examples, job: Job) -> tuple[Decide
         remarks=on_more_leaves(found, constraints),
         cautions=cautions_on(found),
     )
-    return found.decider, notes
+    return found.predictor, notes
 
 
-def _fit_classic(learner: Learner, examples: Examples, job: Job) -> tuple[Decider, Notes]:
+def _fit_scorecard(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Notes]:
+    options, schema = job.options, replace(examples.schema, features=with_stand_ins(examples))
+    check_count("max_conditions", options.max_conditions, 0)
+    if len(classes := schema.target.classes) not in (0, 2):
+        raise OptionError(
+            "a scorecard needs two classes or a quantity, and the target has "
+            f"{len(classes)} classes"
+        )
+    positive = job.positive
+    if positive is None and classes:
+        positive = usual_positive(schema.target, np.bincount(examples.targets, minlength=2))
+    constraints = Constraints(
+        min_leaf=_least_rows(options.min_leaf, examples.n_rows),
+        monotone=checked_directions(schema, options.monotone),
+        positive=positive,
+    )
+    examples = replace(examples, schema=schema)
+    teaching = teach(examples, constraints, thread_count(options.threads), job.progress)
+    most = USUAL_CONDITIONS if options.max_conditions is None else options.max_conditions
+    total = fit_scorecard(examples, teaching, constraints, most, _point_scale(options.scale))
+    notes = Notes(
+        learner.name,
+        n_rows=examples.n_rows,
+        cautions=[] if teaching.has_signal else [NOTHING_FOUND],
+    )
+    return compile_rules(RuleSet(schema, (sum_rule(schema.target),), sum=total)), notes
+
+
+def _point_scale(scale: Sequence[float] | None) -> PointScale | None:
+    if scale is None:
+        return None
+    if len(scale) != 3 or not all(isinstance(n, Real) for n in scale) or min(scale[1:]) <= 0:
+        raise OptionError(
+            f"{option('scale')} is the points, their odds, and the points that double them: "
+            "600, 50, 20"
+        )
+    return PointScale(*map(float, scale))
+
+
+def _fit_classic(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Notes]:
     options, is_quantity = job.options, examples.schema.target.is_quantity
     min_leaf = _least_rows(options.min_leaf, examples.n_rows)
     growth = Growth(
@@ -103,7 +149,7 @@ def _fit_classic(learner: Learner, examples: Examples, job: Job) -> tuple[Decide
         curve.table() if curve else None,
         explainer.choices(grown) if explainer else (),
     )
-    return classic.decider(fitted), notes
+    return classic.predictor(fitted), notes
 
 
 def _implied_pruner(options: Options) -> str | None:
@@ -114,17 +160,19 @@ def _implied_pruner(options: Options) -> str | None:
     return None if options.alpha is None else "cost-complexity"
 
 
+_TREE_OPTIONS = ("max_depth", "max_leaves", "first_split", "simplify")
 _CLASSIC_OPTIONS = (
     *("criterion", "min_gain", "stop_early", "prune", "alpha", "confidence"),
-    *("validation", "explain"),
+    *("validation", "explain", *_TREE_OPTIONS),
 )
 LEARNERS = {
     learner.name: learner
     for learner in (  # without a name, the first that takes all the options given is used
-        Learner("compact", _fit_compact, ("monotone",)),
+        Learner("compact", _fit_compact, ("monotone", *_TREE_OPTIONS)),
         Learner("cart", _fit_classic, _CLASSIC_OPTIONS),
         Learner("c45", _fit_classic, _CLASSIC_OPTIONS, False, "entropy", "error-based", min_leaf=2),
         Learner("id3", _fit_classic, _CLASSIC_OPTIONS, False, "entropy", "error-based"),
+        Learner("scorecard", _fit_scorecard, ("monotone", "max_conditions", "scale")),
     )
 }
 
@@ -134,38 +182,37 @@ def chosen_learner(name: str | None, given: Collection[str]) -> Learner:
     if name is not None:
         check_choice("algorithm", name, LEARNERS)
     takers = {
-        option: names
-        for option in given
-        if (
-            names := [
-                learner.name for learner in LEARNERS.values() if option in learner.own_options
-            ]
-        )
+        key: names
+        for key in given
+        if (names := [learner.name for learner in LEARNERS.values() if key in learner.own_options])
     }
     default = next(iter(LEARNERS))
     suited = (each for each in LEARNERS if all(each in names for names in takers.values()))
     chosen = name or next(suited, default)
-    for option, names in takers.items():
+    for key, names in takers.items():
         if chosen not in names:
-            raise OptionError(f"{option} is for {', '.join(names)}, and not for {chosen}")
+            raise OptionError(f"{option(key)} is for {', '.join(names)}, and not for {chosen}")
         if name is None and default not in names:
-            notify(f"{default} takes no {option}, so the learner is {chosen}. See --algorithm.")
+            notify(
+                f"{default} takes no {option(key)}, so the learner is {chosen}. See "
+                f"{option('algorithm')}."
+            )
             name = chosen
     return LEARNERS[chosen]
 
 
-def fit(learner: Learner, examples: Examples, job: Job) -> tuple[Decider, Notes]:
+def fit(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Notes]:
     options = job.options
     check_count("max_depth", options.max_depth, 0)
     check_count("max_leaves", options.max_leaves, 1)
-    decider, notes = learner.fit(learner, examples, job)
+    predictor, notes = learner.fit(learner, examples, job)
     first = _first_split(examples.schema, options.first_split)
-    if first is not None and decider.tree.feature[0] != first:
+    if first is not None and predictor.router.tree.feature[0] != first:
         raise OptionError(
             f"no first split on {options.first_split!r} is possible: it has one value, "
             "the target has one class, or the other options forbid it"
         )
-    return decider, notes
+    return predictor, notes
 
 
 def _least_rows(min_leaf: float | None, n_rows: int) -> int | None:
@@ -173,7 +220,8 @@ def _least_rows(min_leaf: float | None, n_rows: int) -> int | None:
         return min_leaf and int(min_leaf)
     if not (isinstance(min_leaf, Real) and 0 < min_leaf < 1):
         raise OptionError(
-            "min_leaf must be a whole number, 1 or more, or a share of the rows such as 0.05, "
+            f"{option('min_leaf')} must be a whole number, 1 or more, or a share of the "
+            "rows such as 0.05, "
             f"not {min_leaf!r}"
         )
     return max(1, math.ceil(min_leaf * n_rows - 1e-9))

@@ -10,7 +10,7 @@ import numpy as np
 
 from tree2rules.core.errors import DataError, check_choice
 from tree2rules.core.tree import Floats
-from tree2rules.data.source import as_column
+from tree2rules.data.inputs import as_column
 
 _UNITS = {"bits": 1.0, "nats": math.log(2)}
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tree2rules.core.sheet import Sheet
+from tree2rules.reports import ReportTable
 
 if TYPE_CHECKING:
-    from tree2rules.learn.explain import Choice
+    from tree2rules.learn.classic.explain import Choice
     from tree2rules.review.estimate import Estimate
     from tree2rules.review.simplify import Simplification
 
@@ -18,7 +18,7 @@ class Notes:
     pruning: str = ""
     n_rows: int = 0
     unpruned_leaves: int = 0
-    pruning_table: Sheet | None = None  # size against error
+    pruning_table: ReportTable | None = None  # size against error
     choices: Sequence["Choice"] = ()  # with explain=True: each split of the unpruned tree
     estimate: "Estimate | None" = None  # with estimate=True
     simplification: "Simplification | None" = None  # what simplify gained and lost

@@ -17,6 +17,7 @@ class TreeOptions:
     first_split: str | None = None
     max_depth: int | None = None
     max_leaves: int | None = None
+    max_conditions: int | None = None
     min_leaf: int | float | None = None  # rows, or a share of them
     monotone: Mapping[str, str] | None = None
     min_gain: float = 0.0
@@ -35,6 +36,9 @@ class Options(TreeOptions):
     positive: str | int | None = None
     flag: float | None = None
     cost: float | None = None
+    scale: Sequence[float] | None = (
+        None  # a scorecard's points, their odds, and the points to double
+    )
 
     def given(self) -> list[str]:
         """The names of the options that are not at their defaults."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from tree2rules.core.errors import OptionError, check_choice
+from tree2rules.core.errors import OptionError, check_choice, option
 
 CRITERIA = ("gini", "entropy", "squared-error")
 PRUNERS = ("cost-complexity", "error-based", "reduced-error", "entropy-loss", "size", "none")
@@ -17,12 +17,12 @@ Progress = Callable[[str], None]
 
 def check_count(name: str, value: Any, least: int) -> None:
     if value is not None and (not isinstance(value, Integral) or int(value) < least):
-        raise OptionError(f"{name} must be a whole number, {least} or more, not {value!r}")
+        raise OptionError(f"{option(name)} must be a whole number, {least} or more, not {value!r}")
 
 
 def check_amount(name: str, value: Any) -> None:
     if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-        raise OptionError(f"{name} must be a number, zero or more, not {value!r}")
+        raise OptionError(f"{option(name)} must be a number, zero or more, not {value!r}")
 
 
 def thread_count(threads: int | None) -> int:
@@ -84,4 +84,6 @@ class Pruning:
         if self.confidence is not None and not 0 < self.confidence <= 0.5:
             raise OptionError(f"confidence must be above 0 and at most 0.5, not {self.confidence}")
         if self.method == "size" and self.max_leaves is None and self.min_leaf is None:
-            raise OptionError("pruning by size needs max_leaves or min_leaf")
+            raise OptionError(
+                f"pruning by size needs {option('max_leaves')} or {option('min_leaf')}"
+            )

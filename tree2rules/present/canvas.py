@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tree2rules.core.errors import ExportError, check_choice
-from tree2rules.core.files import PathLike, check_writable, replacing, write_text
-from tree2rules.present.tree_picture import LINE, Scene
+from tree2rules.core.errors import ExportError, check_choice, notify, option
+from tree2rules.files import PathLike, check_writable, replacing, write_text
+from tree2rules.logic.parts import ModelParts
+from tree2rules.present.tree_picture import LINE, Scene, fitting_depth, tree_scene
 
 ENDINGS = (".svg", ".png", ".pdf")
 _FIRST_CHOICES = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK JP")
@@ -66,6 +67,15 @@ def figure(
         drawn.savefig(content := io.BytesIO(), format=ending[1:], dpi=dpi, metadata=undated)
     with replacing(path) as file:
         file.write(content.getbuffer())
+
+
+def plot_tree(model: ModelParts, path: PathLike, max_depth: int | None) -> None:
+    model.require_no_sum("a picture of the tree")
+    if max_depth is None and (max_depth := fitting_depth(model.predictor)):
+        notify(
+            f"the tree is large, so it is drawn to depth {max_depth}. See {option('max_depth')}."
+        )
+    save_scene(tree_scene(model.predictor, not model.stale, max_depth), path)
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tree2rules.core.files import PathLike
-from tree2rules.core.sheet import Sheet
-from tree2rules.export.outline import colour, shown
+from tree2rules.files import PathLike
 from tree2rules.learn.measures import entropy_of, unit_size
 from tree2rules.present.canvas import figure
+from tree2rules.reports import ReportTable
+from tree2rules.targets.outline import colour, shown
 
 if TYPE_CHECKING:
     from tree2rules.learn.gains import Gains
@@ -18,7 +18,7 @@ _SIZE = (6.4, 4.0)
 _MOST_BARS = 40
 
 
-def plot_pruning(table: Sheet, is_quantity: bool, path: PathLike) -> None:
+def plot_pruning(table: ReportTable, is_quantity: bool, path: PathLike) -> None:
     with figure(path, [], _SIZE, layout="constrained") as drawn:
         axes = drawn.add_subplot(xlabel="leaves", xscale="log", title="Size against error")
         is_squared = is_quantity or "alpha" not in table.columns

@@ -6,59 +6,61 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Answers, Decider
 from tree2rules.core.errors import ExportError
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, RuleSet
-from tree2rules.core.sheet import Sheet, printable
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
-from tree2rules.export.javascript import to_javascript
-from tree2rules.export.outline import caption, colour, outcome_colour, outline, shown, walk
-from tree2rules.export.render import render
+from tree2rules.data.inputs import Data
+from tree2rules.language.notation import Notation, row_text
+from tree2rules.language.rule_text import RuleText
 from tree2rules.learn.cutoff import usual_positive
+from tree2rules.logic.shorten import n_conditions
 from tree2rules.present.tree_picture import fitting_depth
+from tree2rules.rendering import render
+from tree2rules.reports import printable
 from tree2rules.review import scores
 from tree2rules.review.check import check_source
 from tree2rules.review.counting import Tally
 from tree2rules.review.diff import diff
-from tree2rules.rules.notation import Notation, row_text
-from tree2rules.rules.shorten import n_conditions
-from tree2rules.rules.source import Source
+from tree2rules.targets.javascript import javascript_of
+from tree2rules.targets.outline import caption, colour, outcome_colour, outline, shown, walk
+from tree2rules.targets.program import Program
 
 _MOST_LISTED = 50
 
 
 def report_page(
     rule_set: RuleSet,
-    decider: Decider,
-    source: Source,
-    old: Decider | None,
+    predictor: Predictor,
+    source: RuleText,
+    old: Predictor | None,
     data: Data,
     target: Any,
     title: str | None,
 ) -> str:
     """The page holds counts, and no row of the data."""
-    schema, counted, tally = decider.schema, decider, None
+    schema, counted, tally = predictor.schema, predictor, None
     if data is not None:
         data = Encoder(schema.features, ()).table(data)
-        tally = Tally(decider, data, target)
-        answers = replace(tally.answers, given_names=decider.answers.names)
-        counted = replace(decider, schema=tally.examples.schema, answers=answers)
-    has_counts = tally is not None or (not rule_set.stale and bool(decider.answers.counts.any()))
+        tally = Tally(predictor, data, target)
+        answers = replace(tally.values, given_names=predictor.values.names)
+        counted = replace(predictor, schema=tally.examples.schema, values=answers)
+    has_counts = tally is not None or (not rule_set.stale and bool(predictor.values.counts.any()))
     figures = {
         "rules": f"{len(rule_set.rules):,}",
         "conditions": f"{n_conditions(rule_set.rules):,}",
     }
     if has_counts:
-        figures["rows"] = f"{counted.answers.counts.sum():,}"
+        figures["rows"] = f"{counted.values.counts.sum():,}"
     if tally:
-        figures |= _scores(tally, None if rule_set.stale else decider.answers)
+        figures |= _scores(tally, None if rule_set.stale else predictor.values)
     scorer = None
     with suppress(ExportError):
-        scorer = to_javascript(decider, has_probabilities=False, as_module=False)
+        scorer = javascript_of(Program(predictor, has_probabilities=False), as_module=False)
     findings = check_source(source).findings
     changes = old and diff(
-        old, decider, data, schema.target.name if tally and target is None else target
+        old, predictor, data, schema.target.name if tally and target is None else target
     )
     return render(
         "report/page.html.j2",
@@ -70,7 +72,7 @@ def report_page(
         has_counts=has_counts,
         is_stale=rule_set.stale and not tally,
         classes=_classes(counted, has_counts),
-        is_ordered=bool(decider.overrides) or rule_set.rules[-1].name == ELSE,
+        is_ordered=bool(predictor.router.overrides) or rule_set.rules[-1].name == ELSE,
         rules=_rules(rule_set, counted, has_counts),
         findings=[
             (f.level, printable(f.message), row_text(f.example or {}))
@@ -78,41 +80,43 @@ def report_page(
         ],
         n_findings=len(findings),
         confusion=_confusion(tally) if tally and schema.target.classes else None,
-        importance=_importance(decider, tally) if tally else None,
+        importance=_importance(predictor, tally) if tally else None,
         changes=changes,
         most_listed=_MOST_LISTED,
         shown=shown,
         scorer=scorer,
-        inputs=[_input(decider, position) for position in decider.used_features],
-        data={"nodes": _nodes(counted, has_counts), "depth": fitting_depth(decider, 24)},
+        inputs=[_input(predictor, position) for position in predictor.used_features],
+        data={"nodes": _nodes(counted, has_counts), "depth": fitting_depth(predictor, 24)},
     )
 
 
-def _scores(tally: Tally, answers: Answers | None) -> dict[str, str]:
-    positive = usual_positive(tally.target, tally.answers.counts.sum(axis=0))
+def _scores(tally: Tally, answers: SlotValues | None) -> dict[str, str]:
+    positive = usual_positive(tally.target, tally.values.counts.sum(axis=0))
     label = None if positive is None else shown(tally.target.classes[positive])
     measures = scores.overall_scores(tally, answers, positive).items()
     return dict(scores.score_text(name, score, label) for name, score in measures)
 
 
-def _classes(decider: Decider, has_counts: bool) -> list[dict[str, Any]]:
-    totals = decider.answers.counts.sum(axis=0)
+def _classes(predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
+    totals = predictor.values.counts.sum(axis=0)
     return [
         {
             "name": shown(label),
             "colour": colour(n),
             "share": totals[n] / totals.sum() if has_counts else None,
         }
-        for n, label in enumerate(decider.schema.target.classes)
+        for n, label in enumerate(predictor.schema.target.classes)
     ]
 
 
-def _rules(rule_set: RuleSet, decider: Decider, has_counts: bool) -> list[dict[str, Any]]:
-    counts, notation = decider.answers.counts, Notation(rule_set.schema)
+def _rules(rule_set: RuleSet, predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
+    counts, notation = predictor.values.counts, Notation(rule_set.schema)
     rows = counts.sum(axis=1)
     measures = {"rows": rows, "share": rows / (rows.sum() or 1)} if has_counts else {}
-    classes = decider.answers.outcome if decider.schema.target.classes else np.zeros(len(rows), int)
-    if has_counts and decider.schema.target.classes:
+    classes = (
+        predictor.values.outcome if predictor.schema.target.classes else np.zeros(len(rows), int)
+    )
+    if has_counts and predictor.schema.target.classes:
         measures["precision"] = scores.share(counts[np.arange(len(rows)), classes], rows)
         measures["lift"] = scores.share(
             measures["precision"], counts.sum(axis=0)[classes] / rows.sum()
@@ -126,7 +130,7 @@ def _rules(rule_set: RuleSet, decider: Decider, has_counts: bool) -> list[dict[s
             "terms": notation.terms(rule.conditions),
             "comments": [printable(line.strip()) for line in rule.comments],
             "outcome": shown(rule.outcome),
-            "order": decider.answers.outcome.item(n),
+            "order": predictor.values.outcome.item(n),
             "colour": colour(classes.item(n)),
             "measures": [
                 (name, own.item(n), 100 * own.item(n) / largest[name])
@@ -137,26 +141,26 @@ def _rules(rule_set: RuleSet, decider: Decider, has_counts: bool) -> list[dict[s
     ]
 
 
-def _nodes(decider: Decider, has_counts: bool) -> list[dict[str, Any]]:
-    has_mix = bool(decider.schema.target.classes)
+def _nodes(predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
+    has_mix = bool(predictor.schema.target.classes)
     return [
         {
             "parent": parent,
             "edge": node.edge,
             "title": node.title,
-            "note": caption(decider, node),
+            "note": caption(predictor, node),
             "rule": node.rule,
-            "colour": outcome_colour(decider, node),
+            "colour": outcome_colour(predictor, node),
             "mix": [
                 (colour(n), rows) for n, rows in enumerate(node.counts or ()) if rows and has_mix
             ],
         }
-        for _, parent, node in walk(outline(decider, has_counts))
+        for _, parent, node in walk(outline(predictor, has_counts))
     ]
 
 
-def _input(decider: Decider, position: int) -> dict[str, Any]:
-    feature = decider.schema.features[position]
+def _input(predictor: Predictor, position: int) -> dict[str, Any]:
+    feature = predictor.schema.features[position]
     return {
         "name": feature.name,
         "label": shown(feature.name),
@@ -174,31 +178,24 @@ def _confusion(tally: Tally) -> list[tuple[str, list[tuple[int, float]]]]:
     ]
 
 
-def _importance(decider: Decider, tally: Tally) -> list[tuple[str, float]]:
+def _importance(predictor: Predictor, tally: Tally) -> list[tuple[str, float]]:
     """How much the error grows when one column's values are shuffled among the rows."""
-    from tree2rules.core.evaluator import evaluator_of
+    from tree2rules.runtime.evaluator import Evaluator
 
-    generator, run = np.random.default_rng(0), evaluator_of(decider)
+    generator, run = np.random.default_rng(0), Evaluator(predictor.router)
     rows = np.resize(generator.permutation(tally.examples.n_rows), 20_000)  # repeats steady it
     matrix, truth = tally.examples.matrix[rows], tally.examples.targets[rows]
 
     def error() -> float:
-        said = decider.answers.outcome[run(matrix)]
+        said = predictor.values.outcome[run(matrix)]
         return float(
             np.mean(said != truth) if tally.target.classes else np.mean((said - truth) ** 2) ** 0.5
         )
 
     base, rises = error(), []
-    for position in decider.used_features:
+    for position in predictor.used_features:
         own = matrix[:, position].copy()
         matrix[:, position] = generator.permutation(own)
-        rises.append((shown(decider.schema.features[position].name), max(error() - base, 0.0)))
+        rises.append((shown(predictor.schema.features[position].name), max(error() - base, 0.0)))
         matrix[:, position] = own
     return sorted(rises, key=lambda rise: -rise[1])
-
-
-def notebook_view(sheet: Sheet, picture: str) -> str:
-    if len(sheet) > _MOST_LISTED:
-        title = f"The first {_MOST_LISTED} of {len(sheet):,} rules"
-        sheet = replace(sheet, rows=sheet.rows[:_MOST_LISTED], title=title)
-    return f'{sheet._repr_html_()}<div style="overflow:auto">{picture}</div>'

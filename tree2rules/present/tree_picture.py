@@ -8,8 +8,9 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tree2rules.core.decider import Decider
-from tree2rules.export.outline import (
+from tree2rules.core.predictor import Predictor
+from tree2rules.rendering import render
+from tree2rules.targets.outline import (
     Node,
     caption,
     colour,
@@ -19,7 +20,6 @@ from tree2rules.export.outline import (
     tint,
     walk,
 )
-from tree2rules.export.render import render
 
 INK, FAINT, LINE = "#1b1f24", "#57606a", "#99a1ab"
 MOST_LEAVES = 64  # drawn, unless a depth is given
@@ -84,9 +84,9 @@ def _wrapped(text: str, width: float) -> list[str]:
     return [line.strip() for line in lines]
 
 
-def fitting_depth(decider: Decider, most_leaves: int = MOST_LEAVES) -> int | None:
+def fitting_depth(predictor: Predictor, most_leaves: int = MOST_LEAVES) -> int | None:
     """The greatest depth at which the picture has few enough ends. None if the whole tree has."""
-    tree, above = decider.tree, 0
+    tree, above = predictor.router.tree, 0
     for depth, level in enumerate(tree.levels):
         if depth > 1 and above + level.stop - level.start > most_leaves:
             return depth - 1
@@ -94,16 +94,16 @@ def fitting_depth(decider: Decider, most_leaves: int = MOST_LEAVES) -> int | Non
     return None
 
 
-def tree_scene(decider: Decider, with_counts: bool, max_depth: int | None) -> Scene:
-    nodes = list(walk(outline(decider, with_counts, max_depth)))
+def tree_scene(predictor: Predictor, with_counts: bool, max_depth: int | None) -> Scene:
+    nodes = list(walk(outline(predictor, with_counts, max_depth)))
     scene, children = Scene(), [list[int]() for _ in nodes]
     labels, widths = [], []
     for number, parent, node in nodes:
         if parent is not None:
             children[parent].append(number)
-        is_override = parent == 0 and bool(decider.overrides)
+        is_override = parent == 0 and bool(predictor.router.overrides)
         labels.append(_wrapped(node.edge, _WRAP_OVERRIDES if is_override else _WRAP))
-        words = max(text_width(node.title, 13, True), text_width(caption(decider, node), 10.5))
+        words = max(text_width(node.title, 13, True), text_width(caption(predictor, node), 10.5))
         widths.append(max(words, 50) + 2 * _PAD)
 
     lefts = [float(_MARGIN)] * len(nodes)
@@ -125,11 +125,11 @@ def tree_scene(decider: Decider, with_counts: bool, max_depth: int | None) -> Sc
             lefts[child] = lefts[number] + widths[number] + 3 * _STUB + reach + 6
 
     scene.width = max(max(map(sum, zip(lefts, widths, strict=True))) + _MARGIN, 320)
-    tops[0] = _legend(scene, decider)
+    tops[0] = _legend(scene, predictor)
     for number, parent, node in nodes:
         tops[number] += 0 if parent is None else tops[parent]
         y = tops[number] + middles[number]
-        _card(scene, decider, node, lefts[number], y, widths[number])
+        _card(scene, predictor, node, lefts[number], y, widths[number])
         if parent is not None:
             start = lefts[parent] + widths[parent], tops[parent] + middles[parent]
             _edge(scene, labels[number], start, (lefts[number], y))
@@ -137,9 +137,9 @@ def tree_scene(decider: Decider, with_counts: bool, max_depth: int | None) -> Sc
     return scene
 
 
-def _legend(scene: Scene, decider: Decider) -> float:
+def _legend(scene: Scene, predictor: Predictor) -> float:
     """Returns where it ends."""
-    target = decider.schema.target
+    target = predictor.schema.target
     scene.texts.append(Text(_MARGIN, y := _MARGIN + 13.0, shown(target.name), 14, bold=True))
     x = 2 * _MARGIN + text_width(shown(target.name), 14, True)
     scene.width = max(scene.width, x)
@@ -154,12 +154,12 @@ def _legend(scene: Scene, decider: Decider) -> float:
     return y + 14
 
 
-def _card(scene: Scene, decider: Decider, node: Node, x: float, y: float, width: float) -> None:
-    own, top, note = outcome_colour(decider, node), y - _NODE_HEIGHT / 2, caption(decider, node)
+def _card(scene: Scene, predictor: Predictor, node: Node, x: float, y: float, width: float) -> None:
+    own, top, note = outcome_colour(predictor, node), y - _NODE_HEIGHT / 2, caption(predictor, node)
     scene.boxes.append(
         Box(x, top, width, _NODE_HEIGHT, tint(own) if own else "#ffffff", own or LINE, 6)
     )
-    has_bar = bool(node.counts and any(node.counts) and decider.schema.target.classes)
+    has_bar = bool(node.counts and any(node.counts) and predictor.schema.target.classes)
     top += 0 if has_bar else 4 if note else 11
     scene.texts.append(Text(x + _PAD, top + 18, node.title, 13, bold=True))
     scene.texts.append(Text(x + _PAD, top + 32, note, 10.5, FAINT))

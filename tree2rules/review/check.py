@@ -8,35 +8,35 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.condition import Categories
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import RuleError
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import RuleSet, clauses
-from tree2rules.core.sheet import Report, Sheet
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
-from tree2rules.learn.cutoff import positive_position
+from tree2rules.data.inputs import Data
+from tree2rules.kinds.words import spell
+from tree2rules.language.edits import is_edited
+from tree2rules.language.notation import row_text
+from tree2rules.language.parse import Reader
+from tree2rules.language.rule_text import RuleText
+from tree2rules.learn.cutoff import class_position, positive_position
+from tree2rules.logic import findings as logic
+from tree2rules.logic.findings import ERROR, NOTE, WARNING, Finding, about, titled
+from tree2rules.logic.monotone import DIRECTIONS, Violation, checked_directions, violations
+from tree2rules.logic.search import Undecided, Witnesses
+from tree2rules.reports import Report, ReportTable
 from tree2rules.review.counting import Tally, hand_written, has_target
-from tree2rules.rules import findings as logic
-from tree2rules.rules.edits import is_edited
-from tree2rules.rules.findings import ERROR, NOTE, WARNING, Finding, about, titled
-from tree2rules.rules.monotone import Violation, checked_directions, violations
-from tree2rules.rules.notation import row_text
-from tree2rules.rules.parse import Reader
-from tree2rules.rules.search import ExampleRows, Undecided
-from tree2rules.rules.source import Source
-from tree2rules.rules.words import spell
 
 _MOST_NOTES = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Report):
+class CheckReport(Report):
     ok: bool  # no finding is an error
     filename: str
     findings: list[Finding]
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         lines, totals = [], Counter[str]()
         for finding in self.findings:
             totals[finding.level] += 1
@@ -55,25 +55,26 @@ class Check(Report):
         rows = [
             (*f[:3], list(f.rules), list(f.lines), row_text(f.example or {})) for f in self.findings
         ]
-        return Sheet(Finding._fields, rows).to_frame()
+        return ReportTable(Finding._fields, rows).to_frame()
 
 
 def check_source(
-    source: Source,
+    source: RuleText,
     data: Data = None,
     target: Any = None,
     monotone: Mapping[str, str] | None = None,
     positive: Any = None,
-) -> Check:
+) -> CheckReport:
     """Text that cannot be parsed is an error. Anything else is a finding."""
     reader = Reader(source)
     try:
         rule_set = reader.rule_set()
     except RuleError as error:
         invalid = [Finding(ERROR, "invalid", p.message, (), (p.line,)) for p in error.problems]
-        return Check(False, source.filename, invalid)
-    findings, decider = logic.find_gaps(rule_set)
-    findings += [*logic.find_shadows(rule_set, decider), *logic.find_redundancies(reader)]
+        return CheckReport(False, source.filename, invalid)
+    findings, predictor = logic.find_gaps(rule_set)
+    findings += [*logic.find_shadows(rule_set, predictor), *logic.find_redundancies(reader)]
+    findings += logic.find_in_groups(rule_set, reader.sum_reader.leaves)
     if rule_set.stale:
         line = reader.document.fingerprint and reader.document.fingerprint.line
         message = "the counts were taken before the last edit. Refresh them with recount."
@@ -82,24 +83,30 @@ def check_source(
         dead = {
             finding.rules[0] for finding in findings if finding.level == ERROR and finding.rules
         }
-        findings += [f for f in _on_idle_rules(rule_set, decider) if f.rules[0] not in dead]
+        findings += [f for f in _on_idle_rules(rule_set, predictor) if f.rules[0] not in dead]
     if monotone and not any(finding.kind in ("gap", "undecided") for finding in findings):
-        findings += _on_monotony(rule_set, decider, monotone, positive)
+        findings += (_on_monotony_of_sum if rule_set.sum else _on_monotony)(
+            rule_set, predictor, monotone, positive
+        )
     if data is not None:
         dead = {
             finding.rules[0]
             for finding in findings
             if finding.kind in ("dead rule", "contradiction")
         }
-        findings += [f for f in _on_data(rule_set, decider, data, target) if f.rules[0] not in dead]
+        findings += [
+            f for f in _on_data(rule_set, predictor, data, target) if f.rules[0] not in dead
+        ]
     findings.sort(key=lambda finding: ((ERROR, WARNING, NOTE).index(finding.level), finding.lines))
-    return Check(all(finding.level != ERROR for finding in findings), source.filename, findings)
+    return CheckReport(
+        all(finding.level != ERROR for finding in findings), source.filename, findings
+    )
 
 
-def _on_idle_rules(rule_set: RuleSet, decider: Decider) -> Iterator[Finding]:
+def _on_idle_rules(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
     """A hand-written rule that decided no row, or names an unknown category, may be misspelt."""
     schema = rule_set.schema
-    policies = {rule.name for rule in hand_written(rule_set, decider, schema.target.classes)}
+    policies = {rule.name for rule in hand_written(rule_set, predictor, schema.target.classes)}
     is_written = is_edited(rule_set) and rule_set.seal is None
     for rule in rule_set.rules:
         unknown = [
@@ -117,10 +124,10 @@ def _on_idle_rules(rule_set: RuleSet, decider: Decider) -> Iterator[Finding]:
 
 
 def _on_monotony(
-    rule_set: RuleSet, decider: Decider, monotone: Mapping[str, str], positive: Any
+    rule_set: RuleSet, predictor: Predictor, monotone: Mapping[str, str], positive: Any
 ) -> Iterator[Finding]:
     """For each feature, a note that it is proved, or an error with two rows that show it false."""
-    schema, answers = decider.schema, decider.answers
+    schema, answers = predictor.schema, predictor.values
     measures = {schema.target.name: answers.outcome}
     if schema.target.classes or positive is not None:
         position = positive_position(schema.target, positive, answers.counts.sum(axis=0))
@@ -132,9 +139,9 @@ def _on_monotony(
         wrong_way = "rise" if direction == "down" else "fall"
         try:
             for measure, values in measures.items():
-                if found := next(violations(decider, values, {name: direction}), None):
+                if found := next(violations(predictor, values, {name: direction}), None):
                     heading = f"{measure} can {wrong_way} with {spell(name)}"
-                    yield _two_rows(rule_set, decider, found, values, heading)
+                    yield _two_rows(rule_set, predictor, found, values, heading)
                     break
             else:
                 message = f"proved: {next(iter(measures))} cannot {wrong_way} with {spell(name)}"
@@ -144,11 +151,47 @@ def _on_monotony(
             yield Finding(ERROR, "undecided", message)
 
 
+def _on_monotony_of_sum(
+    rule_set: RuleSet, predictor: Predictor, monotone: Mapping[str, str], positive: Any
+) -> Iterator[Finding]:
+    """About the score, since overrides stand apart from it."""
+    from tree2rules.review.sum_logic import monotony
+
+    total, target, sign = predictor.sum, predictor.schema.target, 1
+    assert total is not None
+    score, measure = 0, "the score"
+    if total.classes:
+        usual = total.decision.chosen if total.decision else total.classes[-1]
+        position = usual if positive is None else class_position(target, positive)
+        score = total.classes.index(position) if position in total.classes else 0
+        sign = (1 if position in total.classes else -1) * (1 if total.link.line[0] > 0 else -1)
+        has_rivals = total.link.name == "softmax"
+        measure = (
+            f"the sum's {'score for' if has_rivals else 'probability of'} "
+            f"{spell(target.classes[position])}"
+        )
+    for name, direction in checked_directions(predictor.schema, monotone).items():
+        wrong_way = f"{'rise' if direction == 'down' else 'fall'} with {spell(name)}"
+        found = monotony(predictor, name, DIRECTIONS[direction] * sign, score)
+        if found is True:
+            yield Finding(NOTE, "monotone", f"proved: {measure} cannot {wrong_way}")
+        elif found is False:
+            message = (
+                f"some groups let {measure} {wrong_way}, but no row was found in which the "
+                "whole sum does"
+            )
+            yield Finding(ERROR, "undecided", message)
+        else:
+            lines = [f"{row_text(row)}: score {own:.6g}" for row, own in zip(*found, strict=True)]
+            message = "\n  ".join([f"{measure} can {wrong_way}", *lines])
+            yield Finding(ERROR, "not monotone", message, example=found.rows[0])
+
+
 def _two_rows(
-    rule_set: RuleSet, decider: Decider, found: Violation, values: Floats, heading: str
+    rule_set: RuleSet, predictor: Predictor, found: Violation, values: Floats, heading: str
 ) -> Finding:
-    names = [decider.schema.features[position].name for position in decider.used_features]
-    row, lines = ExampleRows(decider.schema).row(found.region, names), [heading]
+    names = [predictor.schema.features[position].name for position in predictor.used_features]
+    row, lines = Witnesses(predictor.schema).row(found.region, names), [heading]
     positions = found.rule_below, found.rule_above
     rules = [rule_set.rules[position] for position in positions]
     for rule, position, value in zip(rules, positions, found.plain_values, strict=True):
@@ -159,17 +202,19 @@ def _two_rows(
     return Finding(ERROR, "not monotone", "\n  ".join(lines), tuple(names), places, example)
 
 
-def _on_data(rule_set: RuleSet, decider: Decider, data: Data, target: Any) -> Iterator[Finding]:
-    from tree2rules.core.evaluator import evaluator_of
+def _on_data(rule_set: RuleSet, predictor: Predictor, data: Data, target: Any) -> Iterator[Finding]:
+    from tree2rules.runtime.evaluator import Evaluator
 
-    encoder = Encoder(decider.schema.features, decider.used_features)
+    encoder = Encoder(predictor.schema.features, predictor.used_features)
     table = encoder.table(data)
-    reached = np.bincount(evaluator_of(decider)(encoder(table)), minlength=len(rule_set.rules))
+    reached = np.bincount(
+        Evaluator(predictor.router)(encoder(table)), minlength=len(rule_set.rules)
+    )
     for rule, rows in zip(rule_set.rules, reached, strict=False):
         if not rows:
             yield about(WARNING, "unreached", f"decides no row of {table.origin}", [rule])
-    if not rule_set.stale and has_target(table, decider, target):
-        counted = zip(rule_set.rules, Tally(decider, table, target).by_label(), strict=False)
+    if not rule_set.stale and has_target(table, predictor, target):
+        counted = zip(rule_set.rules, Tally(predictor, table, target).by_label(), strict=False)
         differing = [rule for rule, (own, _) in counted if rule.counts not in (None, own)]
         if differing:
             others = f"and {len(differing) - 1} more have" if len(differing) > 1 else "has"

@@ -1,31 +1,35 @@
 """`diff`: where two models disagree, and which rows of a table that moves."""
 
+import warnings
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.errors import Notice
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import Row, clauses
-from tree2rules.core.sheet import Report, Sheet, plain_data
+from tree2rules.core.schema import Outcome
 from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
+from tree2rules.kinds.words import spell
+from tree2rules.language.notation import Notation, row_text
+from tree2rules.logic.alignment import aligned
+from tree2rules.logic.changes import Change, find_changes, same_outcome
+from tree2rules.logic.search import Witnesses
+from tree2rules.reports import Report, ReportTable, plain_data
 from tree2rules.review.counting import Tally, has_target
 from tree2rules.review.scores import overall_scores
-from tree2rules.rules.alignment import aligned
-from tree2rules.rules.changes import Change, find_changes, same_outcome
-from tree2rules.rules.notation import Notation, row_text
-from tree2rules.rules.search import ExampleRows
-from tree2rules.rules.words import spell
 
 _MOST_SHOWN = 20
 
 
-class Region:
+class ChangedRegion:
     """Rows whose outcome changes. Two large trees have many, so each is spelled out on demand."""
 
-    def __init__(self, change: Change, notation: Notation, examples: ExampleRows) -> None:
+    def __init__(self, change: Change, notation: Notation, examples: Witnesses) -> None:
         self._change, self._notation, self._examples = change, notation, examples
         self.old, self.new, self.old_rules, self.new_rules = change[2:6]
         self.decided = change.witness is not None
@@ -61,27 +65,51 @@ class Region:
         return f"{test}\n  {spell(self.old)} -> {spell(self.new)}  ({rules})\n  {example}"
 
 
+@dataclass(frozen=True)
+class ChangedRow:
+    """Where a sum is compared, one row stands for each kind of change."""
+
+    old: Outcome
+    new: Outcome
+    example: Row
+    decided: bool = True
+
+    @property
+    def conditions(self) -> list[str]:
+        return [row_text({name: value}) for name, value in self.example.items()]
+
+    def to_dict(self) -> Any:
+        return plain_data(vars(self))
+
+    def __str__(self) -> str:
+        return (
+            f"{spell(self.old)} -> {spell(self.new)}\n  for example: "
+            f"{row_text(self.example) or 'any row'}"
+        )
+
+
 @dataclass(frozen=True, repr=False)
 class Diff(Report):
     same: bool  # proved, for every possible row
     decided: bool  # whether `regions` is all that changes, and each has rows
-    regions: list[Region]
+    regions: Sequence[ChangedRegion | ChangedRow]
     n_rows: int | None = None
     moved: list[int] = field(default_factory=list)  # positions of the rows whose outcome changes
-    moves: Sheet | None = None
-    scores: Sheet | None = None
+    moves: ReportTable | None = None
+    scores: ReportTable | None = None
+    remark: str = ""  # for a sum, whose regions are single rows: what was tried
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         if self.same:
             return ["The two models give the same outcome for every possible row."]
-        parts: list[Sheet | str] = [str(region) for region in self.regions[:_MOST_SHOWN]]
+        parts: list[ReportTable | str] = [str(region) for region in self.regions[:_MOST_SHOWN]]
         n_found = sum(region.decided for region in self.regions)
         summary = f"The outcome changes in {n_found:,} region{'s' * (n_found != 1)}."
         if len(self.regions) > _MOST_SHOWN:
             summary += f" The first {_MOST_SHOWN} are shown; --json lists all."
         if not self.decided:
             summary += " The search gave up on others, so this is not the whole difference."
-        parts.append(summary)
+        parts.append(self.remark or summary)
         if self.moves is not None:
             parts += [f"{len(self.moved):,} of {self.n_rows:,} rows change outcome.", self.moves]
         return [*parts, self.scores or ""]
@@ -89,46 +117,69 @@ class Diff(Report):
     def to_frame(self) -> Any:
         """The moves if there is data, otherwise the regions."""
         rows = [(" AND ".join(own.conditions), own.old, own.new) for own in self.regions]
-        regions = Sheet(("conditions", "old", "new"), rows)
+        regions = ReportTable(("conditions", "old", "new"), rows)
         return (regions if self.moves is None else self.moves).to_frame()
 
 
-def diff(old: Decider, new: Decider, data: Data = None, target: Any = None) -> Diff:
+def diff(old: Predictor, new: Predictor, data: Data = None, target: Any = None) -> Diff:
+    if old.sum or new.sum:
+        report = _diff_of_sums(old, new)
+        return report if data is None else _on_data(report, old, new, data, target)
     before, after, schema = aligned(old, new)
-    notation, examples = Notation(schema), ExampleRows(schema)
+    notation, examples = Notation(schema), Witnesses(schema)
 
-    regions = [Region(change, notation, examples) for change in find_changes(before, after)]
+    regions = [ChangedRegion(change, notation, examples) for change in find_changes(before, after)]
     report = Diff(not regions, all(region.decided for region in regions), regions)
     return report if data is None else _on_data(report, old, new, data, target)
 
 
-def _on_data(report: Diff, old: Decider, new: Decider, data: Data, target: Any) -> Diff:
-    from tree2rules.core.evaluator import evaluator_of
+def _diff_of_sums(old: Predictor, new: Predictor) -> Diff:
+    from tree2rules.review.sum_logic import compared
+
+    with warnings.catch_warnings(action="ignore", category=Notice):  # the values are odd on purpose
+        found, n_tried, n_differing, is_exhaustive = compared(old, new)
+    remark = (
+        f"The outcome changes in {n_differing:,} of the {n_tried:,} combinations of values that "
+        "the models can tell apart."
+    )
+    if not is_exhaustive:
+        remark = (
+            f"The outcome changes in {n_differing:,} of {n_tried:,} random combinations of values."
+        )
+        remark += (
+            "" if found else " UNDECIDED: there are too many to try them all, so this is no proof."
+        )
+    rows = [ChangedRow(*each) for each in found]
+    return Diff(is_exhaustive and not found, is_exhaustive or bool(found), rows, remark=remark)
+
+
+def _on_data(report: Diff, old: Predictor, new: Predictor, data: Data, target: Any) -> Diff:
+    from tree2rules.runtime.predicting import Runner
 
     table = Encoder(old.schema.features, ()).table(data)
-    before, after = (
-        evaluator_of(own)(Encoder(own.schema.features, own.used_features)(table))
-        for own in (old, new)
+    (before, old_values), (after, new_values) = (
+        Runner(model).answers(Encoder(model.schema.features, model.used_features)(table))
+        for model in (old, new)
     )
-    pairs, pair_of_row = np.unique(before * len(new.outcomes) + after, return_inverse=True)
+    were, are = replace(old, values=old_values).outcomes, replace(new, values=new_values).outcomes
+    pairs, pair_of_row = np.unique(before * len(are) + after, return_inverse=True)
     moves, is_move = Counter[tuple[Any, ...]](), []
     for pair, rows in zip(pairs.tolist(), np.bincount(pair_of_row).tolist(), strict=True):
-        was, now = divmod(pair, len(new.outcomes))
-        is_move.append(not same_outcome(old.outcomes[was], new.outcomes[now]))
+        was, now = divmod(pair, len(are))
+        is_move.append(not same_outcome(were[was], are[now]))
         if is_move[-1]:
-            names = old.answers.names[was], new.answers.names[now]
-            moves[old.outcomes[was], new.outcomes[now], *names] = rows
+            moves[were[was], are[now], old_values.names[was], new_values.names[now]] += rows
     scores = None
     if has_target(table, old, target):
         target = old.schema.target.name if target is None else target
-        both = [overall_scores(Tally(decider, table, target)) for decider in (old, new)]
+        both = [overall_scores(Tally(predictor, table, target)) for predictor in (old, new)]
         lines = [(name.replace("_", " "), both[0][name], both[1].get(name)) for name in both[0]]
-        scores = Sheet(("measure", "old", "new"), lines, formats={"old": ".4f", "new": ".4f"})
+        scores = ReportTable(("measure", "old", "new"), lines, formats={"old": ".4f", "new": ".4f"})
     listed = [(*move, rows) for move, rows in moves.most_common()]
     return replace(
         report,
         n_rows=table.n_rows,
         moved=np.flatnonzero(np.array(is_move, np.bool_)[pair_of_row]).tolist(),
-        moves=Sheet(("old", "new", "old_rule", "new_rule", "rows"), listed),
+        moves=ReportTable(("old", "new", "old_rule", "new_rule", "rows"), listed),
         scores=scores,
     )

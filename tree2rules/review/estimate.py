@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.sheet import Report, Sheet
+from tree2rules.core.predictor import Predictor
 from tree2rules.data.examples import Examples
 from tree2rules.learn.cutoff import usual_positive
 from tree2rules.learn.folds import folds
+from tree2rules.reports import Report, ReportTable
 from tree2rules.review import scores
 from tree2rules.review.counting import Tally
 
@@ -26,14 +26,17 @@ class Estimate(Report):
     n_rows: int
     positive: str | int | None
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         title = f"On {self.n_rows:,} unseen rows, found by training again without them"
         columns = {"these rules": self.scores, "no rules": self.baseline}
         return [scores.side_by_side(columns, self.positive, title)]
 
 
 def estimate_by_folds(
-    examples: Examples, learn: Callable[[Examples], Decider], positive: int | None, is_cut_off: bool
+    examples: Examples,
+    learn: Callable[[Examples], Predictor],
+    positive: int | None,
+    is_cut_off: bool,
 ) -> Estimate | None:
     """`learn` repeats all of training on the rows given, so no choice has seen the others."""
     if examples.n_rows < _LEAST_ROWS:
@@ -47,9 +50,9 @@ def estimate_by_folds(
             enough = max(enough, _ENOUGH_OF_THE_RARE_CLASS * examples.n_rows / rarer)
     results, baselines, sizes = [], [], []
     for kept, unseen in folds(examples, np.arange(examples.n_rows), _FOLDS, enough, seed=1):
-        decider = learn(examples.subset(kept))
-        tally = Tally(decider, examples.subset(unseen))
-        results.append(scores.overall_scores(tally, decider.answers, positive, is_cut_off))
+        predictor = learn(examples.subset(kept))
+        tally = Tally(predictor, examples.subset(unseen))
+        results.append(scores.overall_scores(tally, tally.said, positive, is_cut_off))
         baselines.append(scores.baseline_scores(tally, positive, is_cut_off))
         sizes.append(len(unseen))
     label = None if positive is None else target.classes[positive]

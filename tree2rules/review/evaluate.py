@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.errors import OptionError, check_choice, notify
+from tree2rules.core.errors import OptionError, check_choice, notify, option
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, RuleSet
 from tree2rules.core.schema import Target
-from tree2rules.core.sheet import Report, Sheet
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
 from tree2rules.learn.cutoff import class_position, usual_positive
+from tree2rules.logic.overlaps import rivals
+from tree2rules.reports import Report, ReportTable
 from tree2rules.review import scores
+from tree2rules.review.bands import Bands
 from tree2rules.review.counting import Tally
-from tree2rules.rules.overlaps import rivals
 
 _SHARES = ("accuracy", "balanced_accuracy", "covered", "share", "precision", "recall")
 _FORMATS = {**dict.fromkeys(_SHARES, ".1%"), "lift": ".2f", "r2": ".4f"}
@@ -26,14 +27,14 @@ _MOST_CLASSES_SHOWN = 12
 class Evaluation(Report):
     """With several tables, each sheet has a first column `data`."""
 
-    overall: Sheet
-    classes: Sheet
-    confusion: Sheet
-    rules: Sheet
-    baseline: Sheet  # what `overall` would be with no rules
+    overall: ReportTable
+    classes: ReportTable
+    confusion: ReportTable
+    rules: ReportTable
+    baseline: ReportTable  # what `overall` would be with no rules
     positive: Any  # the class that AUC, KS and the share caught are about
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         columns = {}
         for row, baseline in zip(self.overall, self.baseline, strict=True):
             columns[row.get("data", "these rules")] = row
@@ -48,28 +49,34 @@ class Evaluation(Report):
 
 def evaluate(
     rule_set: RuleSet,
-    decider: Decider,
+    predictor: Predictor,
     tables: Mapping[str, Data],
     target: Any = None,
     weights: Any = None,
     positive: Any = None,
     sort: str | None = None,
 ) -> Evaluation:
-    needed = sorted({*decider.used_features, *rule_set.tested_features})
+    needed = sorted({*predictor.used_features, *rule_set.tested_features})
     tallies = {
-        name: Tally(decider, data, target, weights, None, needed) for name, data in tables.items()
+        name: Tally(predictor, data, target, weights, None, needed) for name, data in tables.items()
     }
-    earlier = rivals(rule_set, decider)
+    earlier = rivals(rule_set, predictor)
     overlap = any(
         own and rule.name != ELSE for rule, own in zip(rule_set.rules, earlier, strict=True)
     )
     labels = list(dict.fromkeys(c for tally in tallies.values() for c in tally.target.classes))
     if positive is not None:
         positive = labels[
-            class_position(Target(decider.schema.target.name, tuple(labels)), positive)
+            class_position(Target(predictor.schema.target.name, tuple(labels)), positive)
         ]
     sought = positive if positive is not None else _usual_label(next(iter(tallies.values())))
-    rates = None if rule_set.stale else decider.answers
+    bands = (
+        None
+        if predictor.sum is None
+        else Bands(predictor, next(iter(tallies.values())).said, sought)
+    )
+    overlap &= bands is None
+    slots = bands.labels if bands else [(rule.name, rule.outcome) for rule in rule_set.rules]
 
     overall, baseline, classes, confusion, by_table = [], [], [], [], []
     first = None
@@ -77,21 +84,25 @@ def evaluate(
         own_classes = tally.target.classes
         if positive is not None and positive not in own_classes:
             raise OptionError(f"no row of {name or 'the data'} has the class {positive!r}")
+        by_rule_tally, wanted = (
+            bands.regrouped(tally) if bands else tally,
+            sought if bands else positive,
+        )
         columns = scores.rule_scores(
-            tally, None if positive is None else own_classes.index(positive)
+            by_rule_tally, own_classes.index(wanted) if wanted in own_classes else None
         )
         if 0 < len(labels) <= 4:
-            counts = dict(zip(own_classes, tally.answers.counts.T, strict=True))
+            counts = dict(zip(own_classes, by_rule_tally.values.counts.T, strict=True))
             columns |= {f"n_{label}": counts.get(label, 0 * columns["rows"]) for label in labels}
-        flags = [""] * len(rule_set.rules)
+        flags = [""] * len(slots)
         if overlap:
             columns["matches"], columns["alone"] = scores.matches(rule_set, earlier, tally)
             flags = np.where(
                 (columns["matches"] > 0) & (columns["alone"] == 0), "never alone", ""
             ).tolist()
-        first = first or (tally, columns)
-        if first[0] is not tally:
-            moved = scores.drift(first[0], tally, first[1], columns)
+        first = first or (by_rule_tally, columns)
+        if first[0] is not by_rule_tally:
+            moved = scores.drift(first[0], by_rule_tally, first[1], columns)
             flags = [
                 "; ".join(filter(None, [f, d and f"drift in {d}"]))
                 for f, d in zip(flags, moved, strict=True)
@@ -100,16 +111,17 @@ def evaluate(
             columns["flag"] = np.array(flags)
         by_table.append(
             [
-                {"data": name, "rule": rule.name, "outcome": rule.outcome}
+                {"data": name, "rule": rule, "outcome": outcome}
                 | dict(zip(columns, cells, strict=True))
-                for rule, *cells in zip(
-                    rule_set.rules, *(c.tolist() for c in columns.values()), strict=True
+                for (rule, outcome), *cells in zip(
+                    slots, *(c.tolist() for c in columns.values()), strict=True
                 )
             ]
         )
         position = own_classes.index(sought) if sought in own_classes else None
         summary = {"data": name, "rows": tally.examples.n_rows}
         baseline.append(summary | scores.baseline_scores(tally, position))
+        rates = None if rule_set.stale and not bands else tally.said
         summary |= scores.overall_scores(tally, rates, position)
         if rule_set.rules[-1].name == ELSE:
             summary["covered"] = 1 - columns["share"].item(-1)
@@ -118,7 +130,10 @@ def evaluate(
             classes += _class_rows(name, tally)
             confusion += _confusion_rows(name, tally, labels)
             if positive is None and np.isnan(columns["precision"]).all():
-                notify("no outcome of the rules is a class of the data. Name one with --positive.")
+                notify(
+                    "no outcome of the rules is a class of the data. Name one with "
+                    f"{option('positive')}."
+                )
 
     by_rule = list(zip(*by_table, strict=True))
     if sort is not None:
@@ -126,12 +141,15 @@ def evaluate(
             "column", sort, [k for k, v in by_rule[0][0].items() if type(v) in (int, float)]
         )
         by_rule.sort(key=lambda rows: -np.nan_to_num(rows[0][sort], nan=-np.inf))
-    title = "Rules" if positive is None else f"Rules, as finders of {positive}"
+    wanted = sought if bands else positive
+    title = ("Bands of rows" if bands else "Rules") + (
+        "" if wanted is None else f", as finders of {wanted}"
+    )
     interval = dict.fromkeys(("low", "high") if labels else (), ".1%")
 
-    def sheet(rows: list[dict[str, Any]], title: str = "") -> Sheet:
+    def sheet(rows: list[dict[str, Any]], title: str = "") -> ReportTable:
         names = [key for key in (rows[0] if rows else ()) if key != "data" or len(tallies) > 1]
-        return Sheet(
+        return ReportTable(
             names, [[row.get(key) for key in names] for row in rows], title, _FORMATS | interval
         )
 
@@ -146,7 +164,7 @@ def evaluate(
 
 
 def _usual_label(tally: Tally) -> Any:
-    position = usual_positive(tally.target, tally.answers.counts.sum(axis=0))
+    position = usual_positive(tally.target, tally.values.counts.sum(axis=0))
     return None if position is None else tally.target.classes[position]
 
 
@@ -155,7 +173,7 @@ def _class_rows(name: str, tally: Tally) -> list[dict[str, Any]]:
     precision, recall = (
         scores.share(matrix.diagonal(), matrix.sum(axis=n)).tolist() for n in (0, 1)
     )
-    rows = tally.answers.counts.sum(axis=0).tolist()
+    rows = tally.values.counts.sum(axis=0).tolist()
     return [
         {
             "data": name,
@@ -170,7 +188,7 @@ def _class_rows(name: str, tally: Tally) -> list[dict[str, Any]]:
 
 def _confusion_rows(name: str, tally: Tally, labels: list[Any]) -> list[dict[str, Any]]:
     matrix: Any = scores.confusion(tally)
-    matrix = matrix.astype(np.int64) if tally.answers.weights is None else matrix
+    matrix = matrix.astype(np.int64) if tally.values.weights is None else matrix
     rows = []
     for label, cells in zip(tally.target.classes, matrix.tolist(), strict=True):
         found = dict(zip(tally.target.classes, cells, strict=True))

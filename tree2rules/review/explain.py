@@ -2,30 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, RuleSet, clauses
 from tree2rules.core.schema import Outcome
-from tree2rules.core.sheet import Report, Sheet
+from tree2rules.core.slot_values import SlotValues
+from tree2rules.core.sums import SUM
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.data.table import Table
-from tree2rules.rules.notation import Notation
-from tree2rules.rules.words import spell, spell_rule_name
+from tree2rules.kinds.words import spell, spell_rule_name
+from tree2rules.language.notation import Notation
+from tree2rules.logic.parts import ModelParts
+from tree2rules.reports import Report, ReportTable
+
+_MOST_GROUPS_IN_A_LINE, _MOST_GROUPS = 5, 40
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Report):
     rule: str
     outcome: Outcome
-    conditions: Sheet
+    conditions: ReportTable
     probabilities: dict[Any, float] | None
     comments: tuple[str, ...]
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         heading = f"{spell(self.outcome)}, by {_title(self.rule)}"
         if self.probabilities:
             shares = (
@@ -36,7 +41,13 @@ class Explanation(Report):
 
 
 def _title(name: str) -> str:
-    return "ELSE: no rule matches" if name == ELSE else f"RULE {spell_rule_name(name)}"
+    return (
+        "ELSE: no rule matches"
+        if name == ELSE
+        else "the sum"
+        if name == SUM
+        else f"RULE {spell_rule_name(name)}"
+    )
 
 
 class Reasons:
@@ -46,6 +57,8 @@ class Reasons:
         self._rule_set, self._table, self._matrix = rule_set, table, matrix
         self._notation = Notation(rule_set.schema)
         self._parts, self._values = cache(self._parts_of), cache(self._values_of)
+        groups = rule_set.sum.groups if rule_set.sum else ()
+        self._tests = cache(lambda number: groups[number].tests())
 
     def _parts_of(self, rule: int) -> list[tuple[str, list[str]]]:
         return [
@@ -80,34 +93,76 @@ class Reasons:
             for text, names in self._parts(rule)
         ]
 
+    @cached_property
+    def _additions(self) -> tuple[Ints, Floats]:
+        """For each row and group: the slot, and its points toward the row's own outcome."""
+        from tree2rules.logic.compile import compile_rules
+        from tree2rules.runtime.predicting import Runner
+
+        return Runner(compile_rules(self._rule_set)).additions(self._matrix)
+
+    def points(self, row: int, most: int) -> list[tuple[str, str, float]]:
+        """The groups that add most to a row, up or down: the test, the row's values, the points."""
+        total, (slots, points) = self._rule_set.sum, self._additions
+        assert total is not None
+        lines = []
+        for number in np.argsort(-np.abs(points[row]), kind="stable")[:most].tolist():
+            if added := points.item(row, number):
+                test = self._tests(number)[slots.item(row, number)]
+                names = dict.fromkeys(clause.feature for clause in clauses(test))
+                values = ", ".join(
+                    f"{spell(n)} is " * (len(names) > 1) + self._values(n)[row] for n in names
+                )
+                text = self._notation.line(test) or f"GROUP {total.groups[number].name}, otherwise"
+                lines.append((text, values, added))
+        return lines
+
     def lines(self, reached: Ints) -> list[str]:
         """One line of text for each row."""
         lines = []
         for row, rule in enumerate(reached.tolist()):
+            if self._rule_set.sum and rule == len(self._rule_set.rules) - 1:
+                added = self.points(row, _MOST_GROUPS_IN_A_LINE)
+                lines.append(
+                    "; ".join(
+                        f"{points:+.4g} for {text} [{value}]" for text, value, points in added
+                    )
+                    or "no group adds points"
+                )
+                continue
             test = " AND ".join(f"{text} [{value}]" for text, value in self.conditions(rule, row))
             lines.append(_title(self._rule_set.rules[rule].name) + (test and f": {test}"))
         return lines
 
 
-def explain_row(rule_set: RuleSet, decider: Decider, reasons: Reasons, index: int) -> Explanation:
-    rule, classes, shares = rule_set.rules[index], decider.schema.target.classes, None
-    if classes and not rule_set.stale:
-        shares = dict(zip(classes, decider.answers.probabilities[index].tolist(), strict=True))
-    conditions = Sheet(("condition", "value"), reasons.conditions(index, 0))
-    return Explanation(rule.name, rule.outcome, conditions, shares, rule.comments)
+def explain_row(
+    model: ModelParts, reasons: Reasons, index: int, said: SlotValues, slot: int
+) -> Explanation:
+    """The row reached the rule at `index`, and that slot of what the model said."""
+    rule, classes, shares = model.rule_set.rules[index], model.predictor.schema.target.classes, None
+    if model.has_probabilities:
+        shares = dict(zip(classes, said.probabilities[slot].tolist(), strict=True))
+    conditions = ReportTable(("condition", "value"), reasons.conditions(index, 0))
+    if said.scores is not None and index == len(model.rule_set.rules) - 1:
+        title = f"Score {', '.join(f'{score:.6g}' for score in said.scores[slot])}"
+        conditions = ReportTable(
+            ("condition", "value", "points"), reasons.points(0, _MOST_GROUPS), title
+        )
+    outcome = classes[said.outcome.item(slot)] if classes else said.outcome.item(slot)
+    return Explanation(rule.name, outcome, conditions, shares, rule.comments)
 
 
-def count_unusual(decider: Decider, matrix: Floats) -> Ints:
+def count_unusual(predictor: Predictor, matrix: Floats) -> Ints:
     """For each feature that the model reads: how many values are missing, and how many unseen."""
-    counts = np.zeros((len(decider.used_features), 2), np.int64)
-    for row, position in enumerate(decider.used_features):
-        feature, cells = decider.schema.features[position], matrix[:, position]
+    counts = np.zeros((len(predictor.used_features), 2), np.int64)
+    for row, position in enumerate(predictor.used_features):
+        feature, cells = predictor.schema.features[position], matrix[:, position]
         counts[row, 0] = np.count_nonzero(cells != cells)
         counts[row, 1] = 0 if feature.is_number else np.count_nonzero(cells == len(feature.values))
     return counts
 
 
-def unusual_sheet(decider: Decider, counts: Ints) -> Sheet:
-    names = [decider.schema.features[position].name for position in decider.used_features]
+def unusual_table(predictor: Predictor, counts: Ints) -> ReportTable:
+    names = [predictor.schema.features[position].name for position in predictor.used_features]
     rows = [(name, *own) for name, own in zip(names, counts.tolist(), strict=True) if any(own)]
-    return Sheet(("column", "missing", "unseen"), rows)
+    return ReportTable(("column", "missing", "unseen"), rows)

@@ -2,64 +2,51 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.errors import OptionError, notify
-from tree2rules.core.evaluator import first_passing
+from tree2rules.core.errors import OptionError, notify, option
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, Rule, RuleSet
 from tree2rules.core.schema import Outcome
-from tree2rules.core.sheet import Sheet
 from tree2rules.data.examples import Examples, with_class_weights
+from tree2rules.language.edits import as_learned
 from tree2rules.learn.compact.refit import Budget, ListFitter
 from tree2rules.learn.compact.remarks import NOTHING_FOUND
 from tree2rules.learn.cutoff import Cutoff, positive_position, usual_positive
 from tree2rules.learn.notes import Notes
-from tree2rules.learn.settings import Progress, check_count, thread_count
+from tree2rules.learn.settings import check_count, thread_count
 from tree2rules.learn.stand_ins import with_stand_ins
+from tree2rules.logic.compile import compile_rules
+from tree2rules.logic.shorten import free_names, n_conditions
+from tree2rules.reports import ReportTable
 from tree2rules.review import scores
 from tree2rules.review.counting import Tally, hand_written
 from tree2rules.review.cutoff import what_is_flagged
 from tree2rules.review.recount import recounted
-from tree2rules.review.simplify import Simplification
-from tree2rules.rules.compile import compile_rules
-from tree2rules.rules.edits import as_learned
-from tree2rules.rules.shorten import free_names, n_conditions
+from tree2rules.review.simplify import RefitOptions, Simplification
+from tree2rules.runtime.evaluator import first_passing
 
 _SHOWN = ("flagged", "caught", "precision", "auc", "accuracy", "balanced_accuracy", "r2", "mae")
 _FORMATS = {name: style for name, (_, style) in scores.MEASURES.items() if style != "quantity"}
 
 
-@dataclass(frozen=True)
-class RefitOptions:
-    keep: Sequence[str] = ()
-    max_rules: int | None = None
-    max_conditions: int | None = None
-    class_weight: object = None
-    positive: object = None
-    flag: float | None = None
-    cost: float | None = None
-    threads: int | None = None
-    progress: Progress | None = None
-
-
 def refitted(
-    rule_set: RuleSet, decider: Decider, examples: Examples, options: RefitOptions
+    rule_set: RuleSet, predictor: Predictor, examples: Examples, options: RefitOptions
 ) -> tuple[RuleSet, Notes]:
     """The examples may have more features and classes than the model."""
     check_count("max_rules", options.max_rules, 1)
     check_count("max_conditions", options.max_conditions, 0)
-    cutoff = _cutoff(rule_set, decider, examples, options)
-    examples = _weighted(decider, examples, options, cutoff)
+    cutoff = _cutoff(rule_set, predictor, examples, options)
+    examples = _weighted(predictor, examples, options, cutoff)
     # A stand-in for a feature that the rules already test would change what they mean.
     settled = {f.name for n, f in enumerate(rule_set.schema.features) if f != f.bare}
     settled |= {rule_set.schema.features[position].name for position in rule_set.tested_features}
     pairs = zip(examples.schema.features, with_stand_ins(examples), strict=True)
     features = tuple(old if old.name in settled else new for old, new in pairs)
     examples = replace(examples, schema=replace(examples.schema, features=features))
-    kept = _kept(rule_set, decider, examples, options.keep)
+    kept = _kept(rule_set, predictor, examples, options.keep)
     open_rows, budget = _left_by(kept, rule_set, examples, options, cutoff)
     fitter = ListFitter(open_rows, budget, thread_count(options.threads), options.progress)
 
@@ -68,7 +55,7 @@ def refitted(
     positive = cutoff.positive if cutoff else _usual_positive(examples)
 
     def measured(rules: Sequence[Rule], tally: Tally) -> dict[str, float]:
-        found = scores.overall_scores(tally, tally.answers, positive, cutoff is not None)
+        found = scores.overall_scores(tally, tally.values, positive, cutoff is not None)
         shown = {name: found[name] for name in _SHOWN if name in found}
         return {"rules": len(rules), "conditions": n_conditions(rules), **shown}
 
@@ -84,13 +71,13 @@ def refitted(
         if point.is_chosen:
             result, after = recounted(candidate, compiled, tally), tally
     result = as_learned(result, was_edited=bool(kept))
-    before = Tally(decider, examples)
+    before = Tally(predictor, examples)
     first, final = measured(rule_set.rules, before), measured(result.rules, after)
     sizes = [("before", *first.values()), ("after", *final.values())]
     report = Simplification(
-        Sheet(("model", *first), sizes, "", _FORMATS),
+        ReportTable(("model", *first), sizes, "", _FORMATS),
         _what_changed(before, after, cutoff),
-        Sheet((*first, "chosen"), curve[::-1], "Size against accuracy", _FORMATS),
+        ReportTable((*first, "chosen"), curve[::-1], "Size against accuracy", _FORMATS),
     )
     remarks = [what_is_flagged(compile_rules(result), cutoff)] if cutoff else []
     cautions = [] if fitter.has_signal else [NOTHING_FOUND]
@@ -108,7 +95,7 @@ def _rows_by_class(examples: Examples) -> np.ndarray:
 
 
 def _cutoff(
-    rule_set: RuleSet, decider: Decider, examples: Examples, options: RefitOptions
+    rule_set: RuleSet, predictor: Predictor, examples: Examples, options: RefitOptions
 ) -> Cutoff | None:
     """The one given, or else the one that the model's outcomes show it to have."""
     target = examples.schema.target
@@ -121,7 +108,7 @@ def _cutoff(
         return Cutoff(named, options.flag, options.cost)
     if options.positive is not None:
         raise OptionError("positive names the class that flag or cost is about. Give one of them.")
-    answers, positive = decider.answers, _usual_positive(examples)
+    answers, positive = predictor.values, _usual_positive(examples)
     if (
         positive is None
         or positive >= answers.counts.shape[1]
@@ -129,7 +116,7 @@ def _cutoff(
         or options.class_weight
     ):
         return None
-    policies = {rule.name for rule in hand_written(rule_set, decider, _present(examples))}
+    policies = {rule.name for rule in hand_written(rule_set, predictor, _present(examples))}
     is_learned = np.array([name not in policies for name in answers.names]) & answers.counts.any(
         axis=1
     )
@@ -142,23 +129,26 @@ def _cutoff(
     share = float(answers.counts[is_flagged].sum() / answers.counts.sum())
     notify(
         f"the model flags {share:.1%} of its rows as {target.classes[positive]}, by a cut-off. "
-        "The new rules keep to that share. See --flag and --cost."
+        f"The new rules keep to that share. See {option('flag')} and {option('cost')}."
     )
     return Cutoff(positive, flag=share)
 
 
 def _weighted(
-    decider: Decider, examples: Examples, options: RefitOptions, cutoff: Cutoff | None
+    predictor: Predictor, examples: Examples, options: RefitOptions, cutoff: Cutoff | None
 ) -> Examples:
     """Unless told otherwise, each class keeps the weight per row that it was trained with."""
     answers, class_weight, classes = (
-        decider.answers,
+        predictor.values,
         options.class_weight,
-        decider.schema.target.classes,
+        predictor.schema.target.classes,
     )
     is_unweighted = examples.weights is None and not class_weight and not cutoff
     if answers.weights is not None and is_unweighted and classes:
-        notify("the model was weighted, so each class keeps its mean weight. See --class-weight.")
+        notify(
+            "the model was weighted, so each class keeps its mean weight. See "
+            f"{option('class_weight')}."
+        )
         totals = zip(classes, answers.weights.sum(axis=0), answers.counts.sum(axis=0), strict=True)
         class_weight = {
             label: float(f"{total / n:.9g}") for label, total, n in totals if total and n
@@ -172,9 +162,9 @@ def _present(examples: Examples) -> set[Outcome]:
 
 
 def _kept(
-    rule_set: RuleSet, decider: Decider, examples: Examples, names: Sequence[str]
+    rule_set: RuleSet, predictor: Predictor, examples: Examples, names: Sequence[str]
 ) -> list[Rule]:
-    policies = hand_written(rule_set, decider, _present(examples))
+    policies = hand_written(rule_set, predictor, _present(examples))
     policies += [r for r in rule_set.rules if r.comments and r.conditions and r not in policies]
     for rule in policies:
         if rule.name not in names:
@@ -219,7 +209,7 @@ def _what_changed(before: Tally, after: Tally, cutoff: Cutoff | None) -> str:
             f"These figures are of the {examples.n_rows:,} rows that the new rules were fitted to."
         )
     was, now = (
-        tally.answers.outcome[tally.reached] == examples.targets for tally in (before, after)
+        tally.values.outcome[tally.reached] == examples.targets for tally in (before, after)
     )
     return (
         f"Of these {examples.n_rows:,} rows, which it was fitted to, {(now & ~was).sum():,} became "

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Answers
 from tree2rules.core.rule import ELSE, RuleSet
-from tree2rules.core.sheet import Figure, Sheet
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Floats, Ints
+from tree2rules.reports import Figure, ReportTable
 from tree2rules.review.counting import Tally
 from tree2rules.review.ranking import Ranking
 
@@ -36,14 +36,14 @@ MEASURES = {
 def class_sums(tally: Tally) -> Floats:
     """For each rule, the weight of each class."""
     return np.asarray(
-        tally.answers.counts if tally.answers.weights is None else tally.answers.weights, float
+        tally.values.counts if tally.values.weights is None else tally.values.weights, float
     )
 
 
 def confusion(tally: Tally) -> Floats:
     """A row for each true class, and a column for each predicted one."""
     matrix = np.zeros((len(tally.target.classes),) * 2)
-    np.add.at(matrix, tally.answers.outcome, class_sums(tally))
+    np.add.at(matrix, tally.values.outcome, class_sums(tally))
     return matrix.T
 
 
@@ -52,11 +52,11 @@ def share(part: Any, whole: Any) -> Any:
     return part / np.where(whole > 0, whole, np.nan)
 
 
-def ranking_of(tally: Tally, answers: Answers | None, positive: int) -> Ranking:
+def ranking_of(tally: Tally, answers: SlotValues | None, positive: int) -> Ranking:
     """By the rates of `answers`. If they are stale, so that there are none, by outcome alone."""
     sums = class_sums(tally)
     if answers is None or positive >= answers.counts.shape[1]:
-        rates = (tally.answers.outcome == positive) * 1.0
+        rates = (tally.values.outcome == positive) * 1.0
     else:
         rates = answers.probabilities[:, positive]
     return Ranking.of(rates, sums[:, positive], sums.sum(axis=1) - sums[:, positive])
@@ -64,13 +64,13 @@ def ranking_of(tally: Tally, answers: Answers | None, positive: int) -> Ranking:
 
 def overall_scores(
     tally: Tally,
-    answers: Answers | None = None,
+    answers: SlotValues | None = None,
     positive: int | None = None,
     is_cut_off: bool = False,
 ) -> dict[str, float]:
     """The measures that suit the task, the most telling first."""
     if tally.target.is_quantity:
-        return _errors(tally, tally.answers.outcome[tally.reached])
+        return _errors(tally, tally.values.outcome[tally.reached])
     matrix, scores = confusion(tally), {}
     if positive is not None and is_cut_off:
         flagged, hits = matrix[:, positive].sum(), matrix[positive, positive]
@@ -129,7 +129,7 @@ def score_text(measure: str, score: float, positive: object) -> tuple[str, str]:
 
 def side_by_side(
     columns: Mapping[str, Mapping[str, float]], positive: object, title: str = ""
-) -> Sheet:
+) -> ReportTable:
     """A line for each measure, and a column for each set of scores."""
     lines = []
     for measure in filter(MEASURES.__contains__, next(iter(columns.values()))):
@@ -137,12 +137,12 @@ def side_by_side(
             score_text(measure, own.get(measure, np.nan), positive) for own in columns.values()
         ]
         lines.append([texts[0][0], *(Figure(text) for _, text in texts)])
-    return Sheet(["measure", *columns], lines, title)
+    return ReportTable(["measure", *columns], lines, title)
 
 
 def effective_rows(tally: Tally) -> Floats:
     """For each rule, how many unweighted rows would tell as much (Kish)."""
-    size = len(tally.answers.outcome)
+    size = len(tally.values.outcome)
     total, squares = (np.bincount(tally.reached, tally.weights**p, size) for p in (1, 2))
     return share(total**2, squares)  # type: ignore[no-any-return]
 
@@ -151,15 +151,15 @@ def rule_scores(tally: Tally, positive: int | None) -> dict[str, Any]:
     """Columns with a value per rule. Precision is of the class `positive`, or of the rule's own."""
     sums, rows = class_sums(tally), effective_rows(tally)
     weight = sums.sum(axis=1)
-    scores = {"rows": tally.answers.counts.sum(axis=1), "share": weight / weight.sum()}
+    scores = {"rows": tally.values.counts.sum(axis=1), "share": weight / weight.sum()}
     if tally.target.is_quantity:
-        errors = tally.examples.targets - tally.answers.outcome[tally.reached]
+        errors = tally.examples.targets - tally.values.outcome[tally.reached]
         bias, squared = (
             share(np.bincount(tally.reached, tally.weights * errors**p, len(sums)), weight)
             for p in (1, 2)
         )
         mean, reach = (
-            tally.answers.outcome + bias,
+            tally.values.outcome + bias,
             _Z * np.sqrt(share(np.abs(squared - bias**2), rows - 1)),
         )
         return scores | {
@@ -168,7 +168,7 @@ def rule_scores(tally: Tally, positive: int | None) -> dict[str, Any]:
             "high": mean + reach,
             "rmse": np.sqrt(squared),
         }
-    wanted = tally.answers.outcome if positive is None else np.full(len(sums), positive)
+    wanted = tally.values.outcome if positive is None else np.full(len(sums), positive)
     hits, overall = sums[np.arange(len(sums)), wanted], sums.sum(axis=0)[wanted]
     precision = np.where(overall > 0, share(hits, weight), np.nan)
     # Wilson's interval, which stays sound for few rows and for shares near 0 or 1.
@@ -185,9 +185,9 @@ def rule_scores(tally: Tally, positive: int | None) -> dict[str, Any]:
 
 def matches(rule_set: RuleSet, rivals: Sequence[Sequence[int]], tally: Tally) -> tuple[Ints, Ints]:
     """For each rule, the rows that pass its test, and those that pass no other rule's too."""
-    from tree2rules.core.evaluator import passing_rows
+    from tree2rules.runtime.evaluator import passing_rows
 
-    decided = tally.answers.counts.sum(axis=1)
+    decided = tally.values.counts.sum(axis=1)
     passing, is_shared = decided.copy(), np.zeros(len(tally.reached), np.bool_)
     rows_of = np.split(np.argsort(tally.reached, kind="stable"), np.cumsum(decided)[:-1])
     for index, (rule, earlier) in enumerate(zip(rule_set.rules, rivals, strict=True)):

@@ -6,24 +6,43 @@ from dataclasses import dataclass, replace
 
 from tree2rules.core.rule import Rule, RuleSet, restrict
 from tree2rules.core.schema import Outcome
-from tree2rules.core.sheet import Report, Sheet
-from tree2rules.rules.changes import same_outcome
-from tree2rules.rules.edits import as_learned, is_edited
-from tree2rules.rules.fingerprint import fingerprint
-from tree2rules.rules.overlaps import Boxes, box_of
-from tree2rules.rules.shorten import n_conditions, shortened
+from tree2rules.language.edits import as_learned, is_edited
+from tree2rules.language.fingerprint import fingerprint
+from tree2rules.learn.settings import Progress
+from tree2rules.logic.changes import same_outcome
+from tree2rules.logic.overlaps import Boxes, box_of
+from tree2rules.logic.shorten import n_conditions, shortened
+from tree2rules.reports import Report, ReportTable
 
 _NEVER_COUNTED = "0" * 12  # a fingerprint that no logic has
 
 
 @dataclass(frozen=True, repr=False)
 class Simplification(Report):
-    sizes: Sheet  # before and after
+    sizes: ReportTable  # before and after
     remark: str
-    curve: Sheet | None = None  # size against quality, for each shorter list
+    curve: ReportTable | None = None  # size against quality, for each shorter list
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         return [self.sizes, self.remark]
+
+
+@dataclass(frozen=True)
+class RefitOptions:
+    keep: Sequence[str] = ()
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    class_weight: object = None
+    positive: object = None
+    flag: float | None = None
+    cost: float | None = None
+    threads: int | None = None
+    progress: Progress | None = None
+
+    @property
+    def changes_outcomes(self) -> bool:
+        limits = (self.max_rules, self.max_conditions, self.class_weight)
+        return any(each is not None for each in (*limits, self.positive, self.flag, self.cost))
 
 
 def simplified_by_logic(rule_set: RuleSet, keep: Sequence[str]) -> tuple[RuleSet, Simplification]:
@@ -38,7 +57,7 @@ def simplified_by_logic(rule_set: RuleSet, keep: Sequence[str]) -> tuple[RuleSet
     result = as_learned(result, is_edited(rule_set))
     sides = {"before": rule_set.rules, "after": result.rules}
     rows = [(name, len(own), n_conditions(own)) for name, own in sides.items()]
-    return result, Simplification(Sheet(("model", "rules", "conditions"), rows), remark)
+    return result, Simplification(ReportTable(("model", "rules", "conditions"), rows), remark)
 
 
 def _with_carried_counts(old: RuleSet, new: RuleSet) -> tuple[Rule, ...] | None:

@@ -1,16 +1,17 @@
 """An export's answers to some rows, against the model's."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import Notice
-from tree2rules.core.evaluator import evaluator_of
-from tree2rules.core.outputs import Output
+from tree2rules.core.outputs import output_columns
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.tree import Ints
 from tree2rules.data.encode import Encoder
 from tree2rules.data.table import Table
+from tree2rules.runtime.predicting import Runner
 
 
 class Difference(NamedTuple):
@@ -21,20 +22,33 @@ class Difference(NamedTuple):
 
 class Answered(NamedTuple):
     table: Table
-    outputs: Sequence[Output]
+    names: Sequence[str]  # of the outputs
     given: Sequence[Sequence[Any]]  # by the export: for each output, a value for each row
 
-    def differences(self, reached: Ints) -> dict[int, Difference]:
-        """The first output that differs, for each row that has one."""
-        found: dict[int, Difference] = {}
-        for output, given in zip(self.outputs, self.given, strict=False):
-            expected = output.values[reached].tolist()
-            for row, (ours, theirs) in enumerate(zip(expected, given, strict=True)):
-                if ours != theirs:
-                    found.setdefault(row, Difference(output.name, str(ours), str(theirs)))
-        return found
+
+class Judge:
+    def __init__(self, predictor: Predictor, kinds: Sequence[str]) -> None:
+        self._predictor, self._kinds, self._runner = predictor, kinds, Runner(predictor)
+        self._encoder = Encoder(predictor.schema.features, predictor.used_features)
+
+    def differences(self, answered: Answered) -> tuple[dict[int, Difference], Ints]:
+        """The first output that differs, for each row that has one; and each row's rule."""
+        with warnings.catch_warnings(action="ignore", category=Notice):  # probes are odd on purpose
+            matrix = self._encoder(answered.table)
+        reached, values = self._runner.answers(matrix)
+        outputs = {o.name: o for o in output_columns(self._predictor, self._kinds, "", values)}
+        total, found = self._predictor.sum, dict[int, Difference]()
+        for name, given in zip(answered.names, answered.given, strict=False):
+            _, column, kind = outputs[name]
+            # Libraries round `exp` differently in its last digits. Scores and labels are exact.
+            is_linked = total and kind != "score" and column.dtype.kind == "f"
+            for row, (ours, theirs) in enumerate(zip(column[reached].tolist(), given, strict=True)):
+                if ours != theirs and not (is_linked and _is_close(ours, theirs)):
+                    found.setdefault(row, Difference(name, str(ours), str(theirs)))
+        return found, self._runner.match(matrix)
 
 
-def reached_rules(decider: Decider, table: Table) -> Ints:
-    with warnings.catch_warnings(action="ignore", category=Notice):  # probes are odd on purpose
-        return evaluator_of(decider)(Encoder(decider.schema.features, decider.used_features)(table))
+def _is_close(ours: float, theirs: object) -> bool:
+    return isinstance(theirs, float | int) and math.isclose(
+        ours, theirs, rel_tol=1e-12, abs_tol=1e-15
+    )

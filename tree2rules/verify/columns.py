@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tree2rules.core.condition import Categories, Condition, Numbers, two_valued
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import EngineError
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, Clause, Rule, RuleSet
 from tree2rules.core.schema import Schema, Target
-from tree2rules.rules.compile import compile_rules
-from tree2rules.verify.answers import reached_rules
+from tree2rules.logic.compile import compile_rules
+from tree2rules.logic.parts import ModelParts
+from tree2rules.verify.answers import Judge
 from tree2rules.verify.sql_trials import SqlExport, SqlTrial
 
 _MOST_TESTS = 1000
@@ -17,14 +18,14 @@ _MOST_TESTS = 1000
 
 def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, str]]:
     """Each such column's name, and what goes wrong in it."""
-    for position in export.decider.used_features:
-        rule_set = _rules_on_one_feature(export.decider, position)
-        decider, (feature,) = compile_rules(rule_set), rule_set.schema.features
+    for position in export.model.predictor.used_features:
+        rule_set = _rules_on_one_feature(export.model.predictor, position)
+        predictor, (feature,) = compile_rules(rule_set), rule_set.schema.features
         columns = {k: v for k, v in export.query.columns.items() if k == feature.name}
         query = replace(export.query, columns=columns, layout="nested")
         try:
-            for answered in trial.run(SqlExport(decider, rule_set, query, ["rule"])):
-                if wrong := answered.differences(reached_rules(decider, answered.table)):
+            for answered in trial.run(SqlExport(ModelParts(predictor, rule_set), query, ["rule"])):
+                if wrong := Judge(predictor, ["rule"]).differences(answered)[0]:
                     table = answered.table
                     values, codes = table.distinct(table.position(feature.name))
                     cell = values[codes[min(wrong)]]
@@ -34,10 +35,10 @@ def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, s
             yield feature.name, str(error).partition(": ")[2]
 
 
-def _rules_on_one_feature(decider: Decider, position: int) -> RuleSet:
+def _rules_on_one_feature(predictor: Predictor, position: int) -> RuleSet:
     """A rule for each group of values that the model can tell apart."""
-    feature = decider.schema.features[position]
-    conditions: list[Condition] = [Numbers.at_most(cut) for cut in decider.cuts(position)]
+    feature = predictor.schema.features[position]
+    conditions: list[Condition] = [Numbers.at_most(cut) for cut in predictor.cuts(position)]
     conditions += [Categories(frozenset([value]), False, False) for value in feature.values]
     conditions = [two_valued(own) if feature.kind == "flag" else own for own in conditions]
     tests = [~feature.anything.with_missing(False), *conditions[:_MOST_TESTS]]

@@ -7,43 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
-from tree2rules.core.errors import EngineError, OptionError, check_choice
-from tree2rules.core.files import PathLike, read_text
-from tree2rules.core.outputs import output_columns
-from tree2rules.core.rule import Row, RuleSet
-from tree2rules.core.sheet import Report, Sheet
+from tree2rules.core.errors import EngineError, OptionError, check_choice, option
+from tree2rules.core.rule import Row
 from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
 from tree2rules.data.table import Columns, Table
 from tree2rules.db.engines import ENGINES
 from tree2rules.db.urls import Address, address_of
-from tree2rules.export.javascript import to_javascript
-from tree2rules.export.python import to_python
-from tree2rules.export.sql import Query
+from tree2rules.files import PathLike, read_text
 from tree2rules.kinds.cells import plain
-from tree2rules.rules.notation import row_text
-from tree2rules.rules.probes import probe_rows
+from tree2rules.language.notation import row_text
+from tree2rules.logic.parts import ModelParts
+from tree2rules.logic.probes import probe_rows
+from tree2rules.reports import Report, ReportTable
+from tree2rules.targets.sql.query import Query
+from tree2rules.targets.table import export, format_of
 from tree2rules.verify import sql_trials
-from tree2rules.verify.answers import Answered, reached_rules
+from tree2rules.verify.answers import Answered, Judge
 from tree2rules.verify.columns import misread_columns
-from tree2rules.verify.interpreters import ENDINGS, run_program
+from tree2rules.verify.interpreters import TRIALS, run_program
 from tree2rules.verify.rows import users_rows
 
 _MOST_SHOWN = 10
-_ENGINE_OF_ENDING = {".sql": "sqlite", ".py": "python", ".js": "javascript", ".mjs": "javascript"}
 
 
 @dataclass(frozen=True, repr=False)
 class Verification(Report):
     ok: bool
-    engines: Sheet
-    differences: Sheet  # the first few for each engine
-    columns: Sheet  # those that an engine reads otherwise than the model does
+    engines: ReportTable
+    differences: ReportTable  # the first few for each engine
+    columns: ReportTable  # those that an engine reads otherwise than the model does
     n_rules: int
     unreached: list[str]  # rules that no row reached: they cannot fire, or no row was found
 
-    def parts(self) -> list[Sheet | str]:
+    def parts(self) -> list[ReportTable | str]:
         reached = (
             f"The rows reached {self.n_rules - len(self.unreached):,} of {self.n_rules:,} rules."
         )
@@ -54,8 +51,7 @@ class Verification(Report):
 
 
 def verify(
-    decider: Decider,
-    rule_set: RuleSet,
+    model: ModelParts,
     engine: str | Sequence[str] | None,
     data: Data,
     file: PathLike | None,
@@ -66,10 +62,12 @@ def verify(
         raise OptionError(f"verify has no option {name!r}")
     addresses = _addresses(engine, file)
     if table and not any(own.location or own.engine == "spark" for own in addresses):
-        raise OptionError("a table needs its database: give a URL or a file with --engine")
-    verifier = _Verifier(decider, rule_set, data, read_text(file) if file else None, options)
+        raise OptionError(
+            f"a table needs its database: give a URL or a file with {option('engine')}"
+        )
+    verifier = _Verifier(model, data, read_text(file) if file else None, options)
     for address in addresses:
-        if address.engine in ENDINGS:
+        if address.engine in TRIALS:
             verifier.try_program(address.engine)
         else:
             verifier.try_database(address, table)
@@ -79,12 +77,12 @@ def verify(
 def _addresses(engine: str | Sequence[str] | None, file: PathLike | None) -> list[Address]:
     usual = ["sqlite", "python"]
     if file is not None:
-        check_choice("ending", Path(file).suffix.lower(), _ENGINE_OF_ENDING)
-        usual = [_ENGINE_OF_ENDING[Path(file).suffix.lower()]]
+        check_choice("kind of export", language := format_of(file), ["sql", *TRIALS])
+        usual = ["sqlite" if language == "sql" else language]
     given = [engine] if isinstance(engine, str | Path) else engine or usual
     addresses = [address_of(str(own)) for own in given]
     for name, _ in addresses:
-        check_choice("engine", name, [*ENGINES, *ENDINGS])
+        check_choice("engine", name, [*ENGINES, *TRIALS])
         if file is not None and name not in (ENGINES if usual == ["sqlite"] else usual):
             raise OptionError(f"{file} cannot run on {name}")
     return addresses
@@ -95,58 +93,50 @@ class _Verifier:
 
     def __init__(
         self,
-        decider: Decider,
-        rule_set: RuleSet,
+        model: ModelParts,
         data: Data,
         earlier: str | None,
         options: dict[str, Any],
     ) -> None:
-        schema, self._decider, self._earlier = decider.schema, decider, earlier
-        tested = sorted({*decider.used_features, *rule_set.tested_features})
+        self._model, predictor, rule_set = model, model.predictor, model.rule_set
+        schema, self._predictor, self._earlier = predictor.schema, predictor, earlier
+        tested = sorted({*predictor.used_features, *rule_set.tested_features})
         self._tested = [schema.features[position] for position in tested]
         # An earlier export may read features that the model no longer does.
         self._features = self._tested if earlier is None else list(schema.features)
-        rows: list[Row] = probe_rows(decider, self._features)
+        rows: list[Row] = probe_rows(predictor, self._features)
         self._users = None if data is None else Encoder(schema.features, ()).table(data)
         if self._users is not None:
-            rows += [{**rows[0], **row} for row in users_rows(decider, self._tested, self._users)]
+            rows += [{**rows[0], **row} for row in users_rows(predictor, self._tested, self._users)]
         names = [feature.name for feature in self._features]
         self._probes = Columns(names, [[row[name] for row in rows] for name in names], len(rows))
-        self._classes = () if rule_set.stale else schema.target.classes
-        kinds = ["prediction", "rule", *(["probability"] if self._classes else [])]
+        kinds = ["prediction", "rule"] + ["probability"] * model.has_probabilities
+        kinds += ["score"] * (predictor.sum is not None)
+        self._judge = Judge(predictor, kinds)
         query = Query(**{name: own for name, own in options.items() if name != "prefix"})
         prefix = options.get("prefix", "")
-        self._sql = sql_trials.SqlExport(decider, rule_set, query, kinds, prefix, earlier)
-        self._is_reached = np.zeros(len(decider.answers.names), np.bool_)
+        self._sql = sql_trials.SqlExport(model, query, kinds, prefix, earlier)
+        self._is_reached = np.zeros(len(predictor.values.names), np.bool_)
         self._totals: list[tuple[str, int, int, int]] = []
         self._differences: list[tuple[str, ...]] = []
         self._columns: list[tuple[str, str, str]] = []
 
     def report(self) -> Verification:
-        names = self._decider.answers.names
+        names = self._predictor.values.names
         unreached = np.flatnonzero(~self._is_reached).tolist()
         return Verification(
             not self._differences,
-            Sheet(("engine", "rows", "agree", "differ"), self._totals),
-            Sheet(("engine", "output", "model", "export", "row"), self._differences),
-            Sheet(("engine", "column", "what goes wrong"), self._columns),
+            ReportTable(("engine", "rows", "agree", "differ"), self._totals),
+            ReportTable(("engine", "output", "model", "export", "row"), self._differences),
+            ReportTable(("engine", "column", "what goes wrong"), self._columns),
             len(names),
             [names[index] for index in unreached],
         )
 
     def try_program(self, language: str) -> None:
-        export = to_python if language == "python" else to_javascript
-        source = self._earlier or export(self._decider, bool(self._classes))
-        names = self._probes.names
-        rows = [
-            {name: self._probes.column(position)[row] for position, name in enumerate(names)}
-            for row in range(self._probes.n_rows)
-        ]
-        answers = run_program(language, source, rows, self._classes)
-        outputs = output_columns(self._decider, self._sql.kinds)
-        self._compare(
-            language, iter([Answered(self._probes, outputs, [*zip(*answers, strict=True)])])
-        )
+        source = self._earlier or export(self._model, language)
+        answered = run_program(language, source, self._predictor, self._probes, self._sql.kinds)
+        self._compare(language, iter([answered]))
 
     def try_database(self, address: Address, table: str | None) -> None:
         name, users = address.engine, self._users
@@ -191,9 +181,8 @@ class _Verifier:
         """Returns whether all agree."""
         n_rows = n_wrong = 0
         for answered in batches:
-            reached = reached_rules(self._decider, answered.table)
+            wrong, reached = self._judge.differences(answered)
             self._is_reached[reached] = True
-            wrong = answered.differences(reached)
             for row in list(wrong)[: max(_MOST_SHOWN - n_wrong, 0)]:
                 self._differences.append((label, *wrong[row], self._described(answered.table, row)))
             n_rows, n_wrong = n_rows + answered.table.n_rows, n_wrong + len(wrong)

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import Row
 from tree2rules.core.schema import Feature
 from tree2rules.data.encode import Encoder
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
 from tree2rules.kinds.cells import plain
-from tree2rules.rules.search import unseen_value
+from tree2rules.logic.search import unseen_value
 
 
-def users_rows(decider: Decider, features: Sequence[Feature], data: Data) -> list[Row]:
+def users_rows(predictor: Predictor, features: Sequence[Feature], data: Data) -> list[Row]:
     """The rows as a database would hold them: each cell in its feature's type."""
-    positions = [decider.schema.positions[feature.name] for feature in features]
-    encoder = Encoder(decider.schema.features, positions)
+    positions = [predictor.schema.positions[feature.name] for feature in features]
+    encoder = Encoder(predictor.schema.features, positions)
     table = encoder.table(data)
     matrix, columns = encoder(table), {}
     for position, feature in zip(positions, features, strict=True):

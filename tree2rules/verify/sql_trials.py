@@ -7,25 +7,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tree2rules.core.decider import Decider
 from tree2rules.core.errors import EngineError, OptionError
-from tree2rules.core.outputs import Output, output_columns
-from tree2rules.core.rule import RuleSet
+from tree2rules.core.outputs import output_columns
 from tree2rules.core.schema import Feature
 from tree2rules.data.table import Columns, Table
 from tree2rules.db.connection import TEMPORARY_TABLE, Connection
 from tree2rules.db.embedded import DuckDb
 from tree2rules.db.engines import connected
 from tree2rules.db.urls import Address
-from tree2rules.export.dialects import DIALECTS
-from tree2rules.export.sql import Query, to_sql
 from tree2rules.kinds.cells import plain
+from tree2rules.logic.parts import ModelParts
+from tree2rules.targets.sql.dialects import DIALECTS
+from tree2rules.targets.sql.query import Query
+from tree2rules.targets.sql.statements import sql_of
 from tree2rules.verify.answers import Answered
 
 _ROW_NUMBER = "tree2rules_row"
-_STATEMENT = re.compile(
-    r"(?:--.*\n|\s)*(?:CREATE\s[\s\S]*?\sAS\s+|(WITH\s.*\n))?SELECT\s+t_*\.\*,([\s\S]*)\sFROM\s[\s\S]*",
-    re.IGNORECASE,
+_PLACEHOLDER = "tree2rules_table"
+_COMMENTS = r"(?:--.*\n|\s)*"
+_SOURCE = re.compile(
+    r"""(?im)^\s*FROM\s+(?!tree2rules_)((?:"[^"]*"|`[^`]*`|\[[^\]]*\]|\{\{.*?\}\}|[\w.&])+)"""
 )
 
 
@@ -33,8 +34,7 @@ _STATEMENT = re.compile(
 class SqlExport:
     """A model's SQL, or the text of an earlier export of it."""
 
-    decider: Decider
-    rule_set: RuleSet
+    model: ModelParts
     query: Query
     kinds: Sequence[str]
     prefix: str = ""
@@ -43,25 +43,30 @@ class SqlExport:
     def column(self, feature: Feature) -> str:
         return self.query.columns.get(feature.name) or self.query.cased(feature.name)
 
-    def expressions(self) -> str:
-        if self.earlier is not None:
-            return _expressions_in(self.earlier)
-        outputs = output_columns(self.decider, self.kinds)
-        # Numbered, so that no name of a class or feature can stand in the way.
-        named = [Output(f"tree2rules_{n}", output.values) for n, output in enumerate(outputs)]
-        flat = self.rule_set if self.query.layout == "flat" else None
-        return to_sql(self.decider, named, self.query, flat)
-
-    def outputs_named(self, names: Sequence[str]) -> list[Output]:
-        outputs = output_columns(self.decider, self.kinds, self.prefix)
+    def statement(self, dialect: str, table: str) -> tuple[str, dict[str, str]]:
+        """A SELECT on the table, and the quoted name of each output that it has."""
+        query = replace(self.query, dialect=dialect, table=_PLACEHOLDER, form="select")
+        outputs = output_columns(self.model.predictor, self.kinds)
         if self.earlier is None:
-            return outputs
-        by_name = {self.query.cased(output.name): output for output in outputs}
-        if len(names) == 1 and names[0] not in by_name:
-            return outputs[:1]
-        for unknown in set(names) - by_name.keys():
-            raise OptionError(f"the file has an output {unknown[:60]!r}, which the model does not")
-        return [by_name[name] for name in names]
+            # Numbered, so that no name of a class or feature can stand in the way.
+            named = [each._replace(name=f"answer_{n}_") for n, each in enumerate(outputs)]
+            text = sql_of(self.model, named, query).replace(query.qualified(_PLACEHOLDER), table)
+            return text, {a.name: query.quoted(b.name) for a, b in zip(outputs, named, strict=True)}
+        text = self.earlier.strip().removesuffix(";")
+        names = {output.name: query.quoted(self.prefix + output.name) for output in outputs}
+        names = {name: quoted for name, quoted in names.items() if f"AS {quoted}" in text}
+        if re.match(rf"(?i){_COMMENTS}(SELECT|WITH|CREATE)\s", text):
+            if not names or not (sources := list(_SOURCE.finditer(text))):
+                raise OptionError(
+                    "verify reads a bare expression, or a statement with SELECT t.*, an output "
+                    "of the model, and FROM at the start of a line"
+                )
+            text = text[: sources[-1].start(1)] + table + text[sources[-1].end(1) :]
+            text = text.replace("{{ '{' }}", "{") if "{{" in sources[-1][1] else text
+            return re.sub(rf"(?i)\A{_COMMENTS}CREATE\s[\s\S]*?\sAS\s", "", text), names
+        if not names:
+            text, names = f"{text}\nAS answer_", {"prediction": "answer_"}
+        return f"SELECT t.*,\n{text}\nFROM {table} t", names
 
 
 class SqlTrial:
@@ -74,10 +79,14 @@ class SqlTrial:
     def run(self, export: SqlExport) -> Iterator[Answered]:
         raise NotImplementedError
 
-    def _select(self, columns: Sequence[str], export: SqlExport, table: str) -> str:
-        export = replace(export, query=replace(export.query, dialect=self.address.engine))
-        alias = self.dialect.table_alias.format("tree2rules_rows")
-        return f"SELECT {', '.join([*columns, export.expressions()])}\nFROM {table} {alias}"
+    def _select(
+        self, columns: Sequence[str], export: SqlExport, table: str
+    ) -> tuple[str, list[str]]:
+        """A query for the columns and then the outputs, and the names of those outputs."""
+        statement, names = export.statement(self.address.engine, table)
+        selected = ", ".join([*columns, *names.values()])
+        alias = self.dialect.table_alias.format("tree2rules_scored")
+        return f"SELECT {selected} FROM (\n{statement}\n) {alias}", list(names)
 
 
 class OnRows(SqlTrial):
@@ -99,14 +108,13 @@ class OnRows(SqlTrial):
         connection.load(columns, list(zip(*(cells for _, cells in typed), strict=True)))
 
     def run(self, export: SqlExport) -> Iterator[Answered]:
-        select = self._select([_ROW_NUMBER], export, TEMPORARY_TABLE)
+        select, outputs = self._select([_ROW_NUMBER], export, TEMPORARY_TABLE)
         with connected(self.address) as connection:
             self.load(connection, export)
             batches = list(connection.query(select))
         rows = sorted((row for batch in batches for row in batch.rows), key=lambda row: row[0])
         if [row[0] for row in rows] != list(range(self.table.n_rows)):
             raise EngineError(f"{self.address.engine}: the query does not return each row once")
-        outputs = export.outputs_named(batches[0].names[1:])
         yield Answered(self.table, outputs, list(zip(*rows, strict=True))[1:])
 
 
@@ -148,7 +156,7 @@ class OnRealTable(SqlTrial):
         self._name = name
 
     def run(self, export: SqlExport) -> Iterator[Answered]:
-        features = [f for f in self.features if f.name in export.decider.schema.positions]
+        features = [f for f in self.features if f.name in export.model.predictor.schema.positions]
         columns = [
             (self.dialect.fetched_number if feature.is_number else "{0}").format(
                 self.dialect.name(export.column(feature))
@@ -157,13 +165,13 @@ class OnRealTable(SqlTrial):
             for position, feature in enumerate(features)
         ]
         table = replace(export.query, dialect=self.address.engine).qualified(self._name)
+        select, outputs = self._select(columns, export, table)
         with connected(self.address) as connection:
-            for names, rows in connection.query(self._select(columns, export, table)):
+            for names, rows in connection.query(select):
                 fetched = list(zip(*rows, strict=True)) or [()] * len(names)
                 cells = list(map(_as_the_model_takes, features, fetched))
                 batch = Columns([feature.name for feature in features], cells, len(rows))
                 batch.origin = f"table {self._name}"
-                outputs = export.outputs_named(names[len(features) :])
                 yield Answered(batch, outputs, fetched[len(features) :])
 
 
@@ -172,16 +180,3 @@ def _as_the_model_takes(feature: Feature, cells: Sequence[Any]) -> list[Any]:
     if feature.kind == "text":
         return [cell if plain(cell) is None or type(cell) is bool else str(cell) for cell in cells]
     return [int.from_bytes(cell) if type(cell) is bytes else cell for cell in cells]
-
-
-def _expressions_in(sql: str) -> str:
-    """What an exported file selects. The rest of it, such as a CREATE VIEW, is never run."""
-    sql = sql.strip().removesuffix(";")
-    if statement := _STATEMENT.fullmatch(sql):
-        is_dbt = "{{" in (statement[1] or "") + sql[statement.end(2) :]
-        return statement[2].replace("{{ '{' }}", "{") if is_dbt else statement[2]
-    if re.match(r"(?:--.*\n|\s)*(SELECT|WITH|CREATE)\s", sql, re.IGNORECASE):
-        raise OptionError(
-            "verify reads a bare expression, or a statement with SELECT t.*, ... FROM"
-        )
-    return sql

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tree2rules.core.condition import Condition, Numbers
-from tree2rules.core.decider import Decider
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.tree import Flags, Tree, TreeBuilder
 from tree2rules.data.examples import Examples
 from tree2rules.learn.compact.bins import Split
@@ -44,31 +44,31 @@ def with_budget_filled(
     if cutoff is None or cutoff.flag is None or tree.is_leaf.sum() == constraints.max_leaves:
         return tree
 
-    def counted(each: Tree) -> Decider:
-        return fitted_to(each, examples).decider(examples.schema, examples)
+    def counted(each: Tree) -> Predictor:
+        return fitted_to(each, examples).predictor(examples.schema, examples)
 
-    decider, budget = counted(tree), cutoff.most_rows(examples.n_rows)
-    is_flagged = flagged_rules(decider.answers, cutoff)
-    flagged = decider.answers.counts[is_flagged].sum()
-    left_out = [n for n in by_falling_rate(decider.answers, cutoff.positive) if not is_flagged[n]]
+    predictor, budget = counted(tree), cutoff.most_rows(examples.n_rows)
+    is_flagged = flagged_rules(predictor.values, cutoff)
+    flagged = predictor.values.counts[is_flagged].sum()
+    left_out = [n for n in by_falling_rate(predictor.values, cutoff.positive) if not is_flagged[n]]
     if flagged >= _CLOSE_ENOUGH * budget or not left_out:
         return tree
-    leaf = int(np.flatnonzero(tree.is_leaf & (decider.rule_at == left_out[0]))[0])
+    leaf = int(np.flatnonzero(tree.is_leaf & (predictor.router.slot_at == left_out[0]))[0])
     rows = leaves_of(tree, teaching.sample.examples.matrix) == leaf
     for split in likeliest_parts(teaching, rows, cutoff.positive, budget - flagged):
         larger = _grafted(tree, leaf, split.column, teaching.sample.table.condition(split))
         if (
             larger.depth <= teaching.limits.max_depth
             and constraints.are_met_by(larger, examples)
-            and _caught(counted(larger), cutoff) > _caught(decider, cutoff)
+            and _caught(counted(larger), cutoff) > _caught(predictor, cutoff)
         ):
             return larger
     return tree
 
 
-def _caught(decider: Decider, cutoff: Cutoff) -> int:
-    is_flagged = flagged_rules(decider.answers, cutoff)
-    return int(decider.answers.counts[is_flagged, cutoff.positive].sum())
+def _caught(predictor: Predictor, cutoff: Cutoff) -> int:
+    is_flagged = flagged_rules(predictor.values, cutoff)
+    return int(predictor.values.counts[is_flagged, cutoff.positive].sum())
 
 
 def _grafted(tree: Tree, leaf: int, column: int, condition: Condition) -> Tree:

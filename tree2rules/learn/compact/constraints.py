@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.tree import Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.cutoff import Cutoff
 from tree2rules.learn.fitted import fitted_to
-from tree2rules.rules.monotone import violations
+from tree2rules.logic.monotone import violations
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Constraints:
         fitted = fitted_to(tree, examples)
         if fitted.rows.min() < (self.min_leaf or 1) and tree.size > 1:
             return False
-        return not self.monotone or self._is_monotone(fitted.decider(examples.schema, examples))
+        return not self.monotone or self._is_monotone(fitted.predictor(examples.schema, examples))
 
-    def _is_monotone(self, decider: Decider) -> bool:
-        answers = decider.answers
+    def _is_monotone(self, predictor: Predictor) -> bool:
+        answers = predictor.values
         measures = [answers.outcome]
         if self.positive is not None:
             is_positive = (answers.outcome == self.positive).astype(np.float64)
             measures = [answers.probabilities[:, self.positive], is_positive]
-        return not any(any(violations(decider, values, self.monotone)) for values in measures)
+        return not any(any(violations(predictor, values, self.monotone)) for values in measures)

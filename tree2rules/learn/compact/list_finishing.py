@@ -7,7 +7,6 @@ from operator import and_
 import numpy as np
 
 from tree2rules.core.condition import is_everything
-from tree2rules.core.evaluator import first_passing
 from tree2rules.core.rule import ELSE, Clause, Rule, all_of
 from tree2rules.core.schema import Outcome
 from tree2rules.core.tree import Ints
@@ -18,6 +17,7 @@ from tree2rules.learn.compact.teaching import Teaching
 from tree2rules.learn.compact.thresholds import with_round_conditions
 from tree2rules.learn.cutoff import Cutoff
 from tree2rules.learn.fitted import class_sums, means_of
+from tree2rules.runtime.evaluator import first_passing
 
 Tests = list[list[Clause]]  # for each rule, its clauses, of one cut each
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tree2rules.core.sheet import Sheet
+from tree2rules.core.errors import option
 from tree2rules.learn.compact.constraints import Constraints
 from tree2rules.learn.compact.sample import MOST_TINY_ROWS
 from tree2rules.learn.compact.small_tree import SmallTree
+from tree2rules.reports import ReportTable
 
 NOTHING_FOUND = (
     "nothing was found: no pattern held on rows kept out of training, so one rule answers for all"
@@ -14,10 +15,10 @@ _WORTH_SAYING = 0.005  # of the squared error
 
 
 def cautions_on(found: SmallTree) -> list[str]:
-    n_rows, cautions = int(found.decider.answers.counts.sum()), []
+    n_rows, cautions = int(found.predictor.values.counts.sum()), []
     if not found.has_signal:
         forced = "no pattern held on rows kept out of training, so only the first split is made"
-        cautions.append(NOTHING_FOUND if len(found.decider.outcomes) == 1 else forced)
+        cautions.append(NOTHING_FOUND if len(found.predictor.outcomes) == 1 else forced)
     if n_rows <= MOST_TINY_ROWS:
         cautions.append(
             f"so few rows prove little: rules that fit these {n_rows} may fail on others"
@@ -27,27 +28,27 @@ def cautions_on(found: SmallTree) -> list[str]:
 
 def on_more_leaves(found: SmallTree, constraints: Constraints) -> list[str]:
     """For a quantity, whose R² is the measure that the held-out rows were scored by."""
-    decider, held_out = found.decider, found.held_out
+    predictor, held_out = found.predictor, found.held_out
     is_limited = constraints.monotone or constraints.max_depth is not None
     if (
         held_out is None
         or is_limited
-        or not (decider.schema.target.is_quantity and found.has_signal)
+        or not (predictor.schema.target.is_quantity and found.has_signal)
     ):
         return []
-    gains, n_leaves = held_out.gains, len(decider.outcomes)
+    gains, n_leaves = held_out.gains, len(predictor.outcomes)
     extra = np.append(0, gains[n_leaves - 1 :].cumsum())
     if extra.max() < _WORTH_SAYING:
         return ["More rules would add little on new rows."] if len(extra) > 1 else []
     size = n_leaves + int(np.argmax(extra >= 0.9 * extra.max()))
     gain = extra[size - n_leaves]
-    return [f"With --max-leaves {size}, R² on new rows would be about {gain:.2f} higher."]
+    return [f"With {option('max_leaves')} {size}, R² on new rows would be about {gain:.2f} higher."]
 
 
-def size_table(found: SmallTree) -> Sheet | None:
+def size_table(found: SmallTree) -> ReportTable | None:
     if (held_out := found.held_out) is None:
         return None
-    n_leaves = len(found.decider.outcomes)
+    n_leaves = len(found.predictor.outcomes)
     n_splits = max(len(np.trim_zeros(held_out.training_gains, "b")), n_leaves - 1)
     training, unseen = (
         1 - np.append(0, own.cumsum()) for own in (held_out.training_gains, held_out.gains)
@@ -61,4 +62,4 @@ def size_table(found: SmallTree) -> Sheet | None:
     ]
     columns = ("leaves", "training_error", "held_out_error", "chosen")
     title = f"Squared error of greedy trees on {held_out.n_rows:,} held-out rows; one leaf has 1"
-    return Sheet(columns, rows, title, dict.fromkeys(columns[1:3], ".4f"))
+    return ReportTable(columns, rows, title, dict.fromkeys(columns[1:3], ".4f"))

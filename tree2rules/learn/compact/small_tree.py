@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tree2rules.core.decider import Decider
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.tree import LEAF, Floats, Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.compact import size
@@ -36,7 +36,7 @@ _AUC_PRICE = 0.00045  # of a leaf, for a rare class
 
 @dataclass(frozen=True, eq=False)
 class SmallTree:
-    decider: Decider
+    predictor: Predictor
     held_out: HeldOut | None  # None if the table was too small to hold rows out
     has_signal: bool
 
@@ -51,8 +51,8 @@ def fit_small_tree(
         progress("searching for a small tree")
     search = _Search(examples, teaching, constraints)
     tree = search.tree()
-    decider = fitted_to(tree, examples).decider(examples.schema, examples)
-    return SmallTree(decider, teaching.held_out, teaching.has_signal)
+    predictor = fitted_to(tree, examples).predictor(examples.schema, examples)
+    return SmallTree(predictor, teaching.held_out, teaching.has_signal)
 
 
 class _Search:

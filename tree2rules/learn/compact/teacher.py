@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tree2rules.core.tree import Floats
-from tree2rules.learn.columns import in_parallel
 from tree2rules.learn.compact.binned_tree import BinnedTree, GreedyGrower, statistics_of
 from tree2rules.learn.compact.bins import BinnedTable
 from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.folds import folds
 from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, Limits, Rows
 from tree2rules.learn.settings import Progress
+from tree2rules.learn.threads import in_parallel
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 9000  # rows; a large table needs only one fold

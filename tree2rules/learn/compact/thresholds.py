@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from tree2rules.core.condition import Numbers
-from tree2rules.core.evaluator import first_passing
 from tree2rules.core.rule import Clause, all_of
 from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.fitted import class_sums, leaves_of, means_of
+from tree2rules.runtime.evaluator import first_passing
 
 # Losses are negative log-likelihoods, in which chance alone makes differences of about 1.
 _ALLOWED_LOSS = 0.5

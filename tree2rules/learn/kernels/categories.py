@@ -1,24 +1,33 @@
 """The best split of each category column, at every node of a level."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import helper, kernel
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.learn.kernels.criteria import (
     GAIN,
     NO_SPLIT,
     SPLIT_INFO,
+    LevelSearch,
     Method,
     information,
     purity_of,
     tally,
 )
 from tree2rules.learn.kernels.entries import MISSING, RANK_SHIFT, end_of_run, shell_sort, sort_key
+from tree2rules.runtime.jit import helper, kernel
 
 _MOST_FOR_ALL_SUBSETS = 10
 _MOST_ORDERINGS = 8
 _RUN_MASK = (1 << 20) - 1
+
+
+class RunScratch(NamedTuple):
+    weights: Floats
+    numbers: Ints  # where each run starts, and their order
+    sides: NDArray[np.int8]
 
 
 @helper
@@ -84,24 +93,11 @@ def _best_subset(
 
 @kernel
 def search_categories(
-    columns: Ints,
-    entries: Ints,
-    slots: Ints,
-    bounds: Ints,
-    sums: Floats,
-    weights: Floats,
-    tolerances: Floats,
-    amounts: Floats,
-    n_log_n: Floats,
-    method: Method,
-    floors: Floats,
-    found: Floats,
-    scratch: Floats,
-    run_weights: Floats,
-    run_numbers: Ints,
-    sides: NDArray[np.int8],
+    columns: Ints, level: LevelSearch, method: Method, scratch: Floats, runs: RunScratch
 ) -> None:
     """The rows of one category are a run of entries. To a binary split, missing is one more."""
+    entries, slots, bounds, sums, weights, tolerances, amounts, n_log_n, floors, found = level
+    run_weights, run_numbers, sides = runs
     left, right, run_sums = scratch[0], scratch[1], scratch[2:]
     starts, order = run_numbers[0], run_numbers[1]
     for column in columns:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import kernel, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.learn.kernels.histograms import FREE_CATEGORIES, Columns
+from tree2rules.runtime.jit import kernel, unsigned
 
 Values = NDArray[np.float32]
 

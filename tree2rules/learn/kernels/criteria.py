@@ -8,9 +8,9 @@ a split gains the purity of its parts less that of the whole.
 import math
 from typing import NamedTuple
 
-from tree2rules.core.jit import helper, signed, unsigned
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.learn.kernels.entries import class_of, row_of
+from tree2rules.runtime.jit import helper, signed, unsigned
 
 WEIGHT, AMOUNT = 0, 1  # per row: its weight, and what it adds to its class's sum
 GAIN, SPLIT_INFO, CUT, MISSING_SIDE = range(4)  # per column and node: the best split found
@@ -24,6 +24,21 @@ class Method(NamedTuple):
     c45: bool
     min_leaf: int
     every_column: bool  # find each column's best split, even if another column's is better
+
+
+class LevelSearch(NamedTuple):
+    """The open nodes of one level, and where their best splits are recorded."""
+
+    entries: Ints
+    slots: Ints
+    bounds: Ints  # where each node's entries lie, in every column
+    sums: Floats
+    weights: Floats
+    tolerances: Floats
+    amounts: Floats
+    n_log_n: Floats
+    floors: Floats  # each node's best gain so far. Threads share it: any value in it is valid.
+    found: Floats
 
 
 @helper

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import helper, kernel, prefetch, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
+from tree2rules.runtime.jit import helper, kernel, prefetch, unsigned
 
 CLASS_SHIFT, RANK_SHIFT = 27, 37
 ROW_MASK = (1 << CLASS_SHIFT) - 1

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import add_four, helper, kernel, prefetch, unsigned
 from tree2rules.core.tree import LEAF, Flags, Floats, Ints
+from tree2rules.runtime.jit import add_four, helper, kernel, prefetch, unsigned
 
 Bins = NDArray[np.uint16]
 Rows = NDArray[np.int32]

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from tree2rules.core.jit import helper, kernel, unsigned
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.learn.kernels.criteria import (
     AMOUNT,
@@ -13,6 +12,7 @@ from tree2rules.learn.kernels.criteria import (
     NO_SPLIT,
     SPLIT_INFO,
     WEIGHT,
+    LevelSearch,
     Method,
     information,
     purity,
@@ -22,6 +22,7 @@ from tree2rules.learn.kernels.criteria import (
     terms_of,
 )
 from tree2rules.learn.kernels.entries import RANK_SHIFT, class_of, end_of_known, row_of
+from tree2rules.runtime.jit import helper, kernel, unsigned
 
 
 class _Sides(NamedTuple):
@@ -126,22 +127,8 @@ def _rows_weighing(entries: Ints, least: float, start: int, step: int, amounts: 
 
 
 @kernel
-def search_numbers(
-    columns: Ints,
-    entries: Ints,
-    slots: Ints,
-    bounds: Ints,
-    sums: Floats,
-    weights: Floats,
-    tolerances: Floats,
-    amounts: Floats,
-    n_log_n: Floats,
-    method: Method,
-    floors: Floats,
-    found: Floats,
-    scratch: Floats,
-) -> None:
-    """`floors` holds each node's best gain so far. Threads share it: any value in it is valid."""
+def search_numbers(columns: Ints, level: LevelSearch, method: Method, scratch: Floats) -> None:
+    entries, slots, bounds, sums, weights, tolerances, amounts, n_log_n, floors, found = level
     left, known_sums, missing, moved = scratch[0], scratch[1], scratch[2], scratch[3]
     entropy = method.entropy
     for node in range(len(weights)):

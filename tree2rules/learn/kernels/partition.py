@@ -1,11 +1,12 @@
 """Sending the rows of a level down the splits that were chosen for it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import kernel, prefetch, signed, unsigned
 from tree2rules.core.tree import Flags, Floats, Ints
-from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT, tally
+from tree2rules.learn.kernels.criteria import AMOUNT, CUT, MISSING_SIDE, WEIGHT, Method, tally
 from tree2rules.learn.kernels.entries import (
     MISSING,
     RANK_SHIFT,
@@ -14,6 +15,7 @@ from tree2rules.learn.kernels.entries import (
     end_of_run,
     row_of,
 )
+from tree2rules.runtime.jit import kernel, prefetch, signed, unsigned
 
 SPREAD = (1 << 16) - 1  # in place of a branch: the row goes down all of them, in fractions
 
@@ -21,28 +23,49 @@ SPREAD = (1 << 16) - 1  # in place of a branch: the row goes down all of them, i
 COLUMN, N_BRANCHES, FIRST_CHILD, MISSING_BRANCH, N_SPREAD, LOW, HIGH = range(7)
 
 
+class LevelSplits(NamedTuple):
+    """What the search of a level found."""
+
+    entries: Ints
+    slots: Ints
+    bounds: Ints
+    n_codes: Ints
+    weights: Floats
+    found: Floats
+    sides: NDArray[np.int8]
+    amounts: Floats
+
+
+class Children(NamedTuple):
+    """What the chosen splits lead to."""
+
+    routes: NDArray[np.int32]
+    branch_of: NDArray[np.uint16]  # for each row
+    sums: Floats
+    weights: Floats
+    rows: Ints
+
+
+class Moves(NamedTuple):
+    """Where the entries of each node go next."""
+
+    bounds: Ints
+    splits: Ints
+    goes_on: Flags
+    starts: Ints
+    branch_of: NDArray[np.uint16]
+    goes_right: NDArray[np.uint8]
+    first_copy: Ints
+
+
 @kernel
 def assign_branches(
-    entries: Ints,
-    slots: Ints,
-    bounds: Ints,
-    n_codes: Ints,
-    multiway: bool,
-    weighted: bool,
-    weights: Floats,
-    found: Floats,
-    sides: NDArray[np.int8],
-    amounts: Floats,
-    splits: Ints,
-    routes: NDArray[np.int32],
-    branch_of: NDArray[np.uint16],
-    child_sums: Floats,
-    child_weights: Floats,
-    child_rows: Ints,
-    scratch: Floats,
+    level: LevelSplits, method: Method, splits: Ints, children: Children, scratch: Floats
 ) -> None:
     """Give each row its branch and each child its sums. `routes` arrives filled with -1."""
-    route = 0
+    entries, slots, bounds, n_codes, weights, found, sides, amounts = level
+    routes, branch_of, child_sums, child_weights, child_rows = children
+    multiway, weighted, route = method.multiway, method.weighted, 0
     for node in range(len(bounds) - 1):
         column, first_child = splits[COLUMN, node], splits[FIRST_CHILD, node]
         if column < 0:
@@ -91,24 +114,14 @@ def assign_branches(
 
 @kernel
 def partition(
-    columns: Ints,
-    entries: Ints,
-    slots: Ints,
-    spare: int,
-    cursors: Ints,
-    bounds: Ints,
-    splits: Ints,
-    goes_on: Flags,
-    starts: Ints,
-    branch_of: NDArray[np.uint16],
-    goes_right: NDArray[np.uint8],
-    first_copy: Ints,
+    columns: Ints, entries: Ints, slots: Ints, spare: int, cursors: Ints, moves: Moves
 ) -> None:
     """Move each node's entries to its children's `starts` (-1 for an empty child), in order.
 
     A column is written to the spare slot, and the slot that it leaves becomes the spare one.
     `goes_right` repeats `branch_of` in a bit a row, which stays in the cache for millions of rows.
     """
+    bounds, splits, goes_on, starts, branch_of, goes_right, first_copy = moves
     for column in columns:
         source, target = entries[slots[column]], entries[slots[spare]]
         for node in range(len(goes_on)):

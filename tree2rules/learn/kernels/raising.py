@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.jit import helper, kernel
 from tree2rules.core.tree import Flags, Floats, Ints
+from tree2rules.runtime.jit import helper, kernel
 
 # PRUNE counts a node's rows and prunes below it. TRY only adds up the errors that a subtree would
 # make on them. DECIDE comes last, and compares the node as it is, as a leaf, and raised.
@@ -56,36 +56,47 @@ def _push(
     return size + 1
 
 
+class Training(NamedTuple):
+    cells: Floats
+    row_stride: int
+    column_stride: int
+    classes: Ints
+    n_rows: int
+    rows: Ints  # the first `n_rows` are those to prune on, and the rest is room to sort them in
+    weights: Floats
+    least_fraction: float
+
+
+class Nodes(NamedTuple):
+    steps: NDArray[Any]
+    routes: NDArray[np.int32]
+    n_branches: Ints
+    is_leaf: Flags
+    replacement: Ints
+    sums: Floats
+    heaviest: Ints
+
+
+class Scratch(NamedTuple):
+    errors: Floats
+    tasks: Ints
+    branches: Ints
+    cursors: Ints
+    shares: Floats
+
+
 @kernel
 def prune_with_raising(
-    cells: Floats,
-    row_stride: int,
-    column_stride: int,
-    classes: Ints,
-    steps: NDArray[Any],
-    routes: NDArray[np.int32],
-    n_branches: Ints,
-    least_fraction: float,
-    keep_root: bool,
-    confidence: Confidence,
-    n_rows: int,
-    rows: Ints,
-    weights: Floats,
-    is_leaf: Flags,
-    replacement: Ints,
-    sums: Floats,
-    errors: Floats,
-    heaviest: Ints,
-    tasks: Ints,
-    branches: Ints,
-    cursors: Ints,
-    shares: Floats,
+    training: Training, nodes: Nodes, keep_root: bool, confidence: Confidence, scratch: Scratch
 ) -> bool:
     """A task owns a stretch of `rows` and `weights`, and may use what lies from `free` on.
 
     A row without the tested value is spread over the branches if it weighs more than
     `least_fraction`. Returns False if `rows` is too short for that.
     """
+    cells, row_stride, column_stride, classes, n_rows, rows, weights, least_fraction = training
+    steps, routes, n_branches, is_leaf, replacement, sums, heaviest = nodes
+    errors, tasks, branches, cursors, shares = scratch
     own = sums[len(sums) - 1]
     size = _push(tasks, 0, _PRUNE, 0, 0, n_rows, n_rows, len(errors) - 1)
     while size:

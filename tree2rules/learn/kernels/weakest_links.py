@@ -1,7 +1,7 @@
 """The alpha at which cost-complexity pruning collapses each node."""
 
-from tree2rules.core.jit import helper, kernel
 from tree2rules.core.tree import Floats, Ints
+from tree2rules.runtime.jit import helper, kernel
 
 _NONE = -1
 LEFT, RIGHT, HEAP, LEAVES = range(4)

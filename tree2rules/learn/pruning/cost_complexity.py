@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tree2rules.core.sheet import Sheet
 from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.data.examples import Examples
 from tree2rules.learn.fitted import Fitted
 from tree2rules.learn.kernels.weakest_links import weakest_links
+from tree2rules.reports import ReportTable
 
 
 def collapse_alphas(fitted: Fitted, criterion: str, keep_root: bool = False) -> Floats:
@@ -54,7 +54,7 @@ class Curve:
         assert self.error is not None
         return int(np.flatnonzero(self.error <= self.error.min() * (1 + 1e-9))[-1])
 
-    def table(self) -> Sheet | None:
+    def table(self) -> ReportTable | None:
         """Size against error, if there were held-out rows."""
         if self.error is None:
             return None
@@ -71,7 +71,7 @@ class Curve:
         ]
         columns = ("alpha", "leaves", "training_error", "held_out_error", "chosen")
         formats = {} if training is None else dict.fromkeys(columns[2:4], ".4f")
-        return Sheet(columns, rows, f"Errors on {self.n_tested:,} held-out rows", formats)
+        return ReportTable(columns, rows, f"Errors on {self.n_tested:,} held-out rows", formats)
 
 
 def size_curve(

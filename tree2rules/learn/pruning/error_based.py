@@ -5,13 +5,20 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tree2rules.core.evaluator import flattened
-from tree2rules.core.steps import steps_of
 from tree2rules.core.tree import Flags, Ints
 from tree2rules.data.examples import Examples
 from tree2rules.learn.fitted import Fitted, majorities
-from tree2rules.learn.kernels.raising import Confidence, estimate_errors, prune_with_raising
+from tree2rules.learn.kernels.raising import (
+    Confidence,
+    Nodes,
+    Scratch,
+    Training,
+    estimate_errors,
+    prune_with_raising,
+)
 from tree2rules.learn.pruning.bottom_up import cheaper_as_leaf
+from tree2rules.runtime.evaluator import flattened
+from tree2rules.runtime.steps import steps_of
 
 DEFAULT_CONFIDENCE = 0.25
 _LEAST_FRACTION = 1e-3  # of a row; spreading less than this changes nothing, at great cost
@@ -51,13 +58,20 @@ def with_raising(
         stack_rows[: len(rows)], weights[: len(rows)] = rows, given
         is_leaf, replacement = tree.is_leaf.copy(), np.arange(tree.size)
         sums, heaviest = np.zeros((tree.size + 1, fitted.sums.shape[1])), tree.first_child.copy()
-        if prune_with_raising(
-            *flattened(examples.matrix), examples.targets, steps_of(tree), tree.routes,
-            tree.n_branches, _LEAST_FRACTION if fractional else np.inf, keep_root,
-            _confidence(level), len(rows), stack_rows, weights, is_leaf, replacement, sums,
-            np.zeros(3 * tree.size + 1), heaviest, np.empty((3 * tree.size + 1, 6), np.int64),
-            np.empty(len(rows), np.int64), np.empty(width, np.int64), np.empty(width),
-        ):  # fmt: skip
+        least = _LEAST_FRACTION if fractional else np.inf
+        cells = flattened(examples.matrix)
+        training = Training(*cells, examples.targets, len(rows), stack_rows, weights, least)
+        nodes = Nodes(
+            steps_of(tree), tree.routes, tree.n_branches, is_leaf, replacement, sums, heaviest
+        )
+        scratch = Scratch(
+            errors=np.zeros(3 * tree.size + 1),
+            tasks=np.empty((3 * tree.size + 1, 6), np.int64),
+            branches=np.empty(len(rows), np.int64),
+            cursors=np.empty(width, np.int64),
+            shares=np.empty(width),
+        )
+        if prune_with_raising(training, nodes, keep_root, _confidence(level), scratch):
             break
         room *= 8
     while not np.array_equal(replacement, further := replacement[replacement]):

@@ -5,82 +5,83 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.decider import Answers, Decider
-from tree2rules.core.errors import ModelError, OptionError, check_choice
+from tree2rules.core.errors import ModelError, OptionError, check_choice, recounting
+from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import RuleSet
+from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Tree
 from tree2rules.data.examples import Examples, known_examples
-from tree2rules.data.source import Data
+from tree2rules.data.inputs import Data
 from tree2rules.learn.fitted import Fitted, first_seen_first, majorities
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.pruning.apply import Evidence, prune
 from tree2rules.learn.settings import Pruning
-from tree2rules.rules.extract import extract_rules
-from tree2rules.rules.shorten import free_names
+from tree2rules.logic.extract import extract_rules
+from tree2rules.logic.shorten import free_names
 
 
 def prune_existing(
-    decider: Decider,
+    predictor: Predictor,
     written: RuleSet | None,
     pruning: Pruning,
     criterion: str,
     data: Data,
     target: Any,
     weights: Any,
-) -> tuple[Decider, RuleSet | None, Notes]:
+) -> tuple[Predictor, RuleSet | None, Notes]:
     check_choice("criterion", criterion, ("gini", "entropy"))
-    tree, schema = decider.tree, decider.schema
-    rules = decider.rule_at[tree.is_leaf]
-    if decider.overrides or not len(set(rules)) == len(rules) == len(decider.outcomes):
+    tree, schema = predictor.router.tree, predictor.schema
+    rules = predictor.router.slot_at[tree.is_leaf]
+    if predictor.router.overrides or not len(set(rules)) == len(rules) == len(predictor.outcomes):
         raise ModelError(
             "only a tree can be pruned, and these rules overlap. "
             "Prune before adding overrides, or use simplify with a budget."
         )
-    if not decider.answers.counts.any() and decider.answers.weights is None:
-        raise ModelError("pruning needs counts. Add them with: tree2rules recount MODEL DATA")
+    if not predictor.values.counts.any() and predictor.values.weights is None:
+        raise ModelError(f"pruning needs counts. Add them with: {recounting()}")
     examples, preference = None, np.arange(len(schema.target.classes))
     if data is not None:
         if pruning.method in ("size", "entropy-loss") or pruning.alpha is not None:
             raise OptionError("this pruning works from the model's own counts, and takes no data")
-        examples = known_examples(schema, decider.used_features, data, target, weights)
+        examples = known_examples(schema, predictor.used_features, data, target, weights)
         if schema.target.classes:
             preference = (order := first_seen_first(examples))[order < len(preference)]
-    fitted, counts = _fitted(decider, preference)
+    fitted, counts = _fitted(predictor, preference)
     evidence = Evidence(criterion, preference, validation=examples)
     is_raising = pruning.method == "error-based" and examples is not None
     if examples is not None and is_raising:
-        _check_classes(decider, examples)
+        _check_classes(predictor, examples)
         evidence = replace(evidence, training=(examples, np.arange(examples.n_rows)))
     pruned, curve = prune(fitted, pruning, evidence)
     notes = Notes(
         "", pruning.method, int(counts[0].sum()), fitted.n_leaves, curve.table() if curve else None
     )
     if is_raising:
-        result = pruned.decider(schema, examples)
+        result = pruned.predictor(schema, examples)
         return result, written and replace(extract_rules(result), comments=written.comments), notes
     origin = _origins(tree, pruned.tree)
-    result = pruned.decider(schema, None)
+    result = pruned.predictor(schema, None)
     leaves = np.empty(pruned.n_leaves, np.int64)
-    leaves[result.rule_at[pruned.tree.is_leaf]] = origin[pruned.tree.is_leaf]
-    sums = None if decider.answers.weights is None else fitted.sums[leaves]
-    result = replace(result, answers=Answers(result.answers.outcome, counts[leaves], sums))
+    leaves[result.router.slot_at[pruned.tree.is_leaf]] = origin[pruned.tree.is_leaf]
+    sums = None if predictor.values.weights is None else fitted.sums[leaves]
+    result = replace(result, values=SlotValues(result.values.outcome, counts[leaves], sums))
     if written is None:
         return result, None, notes
-    return *_with_names_and_comments(decider, written, result, leaves), notes
+    return *_with_names_and_comments(predictor, written, result, leaves), notes
 
 
-def _check_classes(decider: Decider, examples: Examples) -> None:
-    if new := examples.schema.target.classes[len(decider.schema.target.classes) :]:
+def _check_classes(predictor: Predictor, examples: Examples) -> None:
+    if new := examples.schema.target.classes[len(predictor.schema.target.classes) :]:
         raise OptionError(f"error-based pruning takes the training rows, which had no {new[0]!r}")
 
 
-def _fitted(decider: Decider, preference: Any) -> tuple[Fitted, Any]:
-    tree, answers = decider.tree, decider.answers
-    rule = np.where(tree.is_leaf, decider.rule_at, 0)
+def _fitted(predictor: Predictor, preference: Any) -> tuple[Fitted, Any]:
+    tree, answers = predictor.router.tree, predictor.values
+    rule = np.where(tree.is_leaf, predictor.router.slot_at, 0)
     counts = tree.summed_up(answers.counts[rule])
     sums = counts * 1.0 if answers.weights is None else tree.summed_up(answers.weights[rule])
     outcome: Any
-    if decider.schema.target.is_quantity:
+    if predictor.schema.target.is_quantity:
         outcome = tree.summed_up(answers.outcome[rule] * sums[:, 0]) / np.maximum(
             sums[:, 0], 1e-300
         )
@@ -102,12 +103,12 @@ def _origins(tree: Tree, pruned: Tree) -> Any:
 
 
 def _with_names_and_comments(
-    decider: Decider, written: RuleSet, result: Decider, leaves: Any
-) -> tuple[Decider, RuleSet]:
+    predictor: Predictor, written: RuleSet, result: Predictor, leaves: Any
+) -> tuple[Predictor, RuleSet]:
     """A rule that is kept keeps its name. Merged rules get a new one, and all their comments."""
-    tree = decider.tree
+    tree = predictor.router.tree
     in_order = np.empty(len(written.rules), np.int64)
-    in_order[tree.leaf_order[tree.is_leaf]] = decider.rule_at[tree.is_leaf]
+    in_order[tree.leaf_order[tree.is_leaf]] = predictor.router.slot_at[tree.is_leaf]
     sizes = tree.summed_up(tree.is_leaf.astype(np.int64))
     taken = {rule.name for rule in written.rules}
     free = free_names(taken)
@@ -117,6 +118,6 @@ def _with_names_and_comments(
         name = merged[0].name if len(merged) == 1 and merged[0].name != "else" else next(free)
         comments = tuple(comment for old in merged for comment in old.comments)
         rules.append(replace(rule, name=name, comments=comments))
-    answers = replace(result.answers, given_names=[rule.name for rule in rules])
+    answers = replace(result.values, given_names=[rule.name for rule in rules])
     rule_set = replace(rule_set, rules=tuple(rules), comments=written.comments)
-    return replace(result, answers=answers), rule_set
+    return replace(result, values=answers), rule_set

@@ -1,0 +1,62 @@
+"""The options for reading a table, which every command that takes one shares."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, overload
+
+from tree2rules.cli.options import option
+
+if TYPE_CHECKING:
+    from tree2rules.data.file import File
+
+_PANEL = "Reading the data"
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoding: Annotated[
+        str | None, option("The encoding, such as gbk. Default: UTF-8.", panel=_PANEL)
+    ] = None
+    separator: Annotated[
+        str | None, option("The separator, if it is not found rightly.", panel=_PANEL)
+    ] = None
+    decimal: Annotated[str | None, option("The decimal mark: . or ,", panel=_PANEL)] = None
+
+    @overload
+    def __call__(self, path: str) -> "File": ...
+
+    @overload
+    def __call__(self, path: str | None) -> "File | None": ...
+
+    def __call__(self, path: str | None) -> "File | None":
+        from tree2rules.data.file import File
+
+        separator = {"\\t": "\t", "tab": "\t", "space": " "}.get(
+            self.separator or "", self.separator
+        )
+        return None if path is None else File(path, self.encoding, separator, self.decimal)
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command the fields of `Reading` as options, in place of its argument `read`."""
+    parameters = dict(inspect.signature(command).parameters)
+    del parameters["read"]
+    added = [
+        inspect.Parameter(
+            f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default, annotation=f.type
+        )
+        for f in fields(Reading)
+        if f.name not in parameters
+    ]
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        read = Reading(**{f.name: options.get(f.name) for f in fields(Reading)})
+        command(read=read, **{name: options[name] for name in parameters})
+
+    every = [*parameters.values(), *added]
+    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
+    return run

@@ -1,1 +1,0 @@
-"""Models as text, code and queries: lower, spell for the target, lay out."""

@@ -1,0 +1,1 @@
+"""Rule text and JSON: parsing, printing and rewriting in place."""

@@ -1,0 +1,1 @@
+"""Scorecards: short sums with round points."""

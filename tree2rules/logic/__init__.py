@@ -1,0 +1,1 @@
+"""What follows from rules alone, with no data: trees, gaps, overlaps and differences."""

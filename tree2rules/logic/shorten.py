@@ -1,0 +1,181 @@
+"""A smaller rule set with provably the same outcomes."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from tree2rules.core.condition import Condition, Numbers, is_everything
+from tree2rules.core.rule import (
+    ELSE,
+    AnyOf,
+    Clause,
+    Rule,
+    RuleSet,
+    Test,
+    all_of,
+    clauses,
+    negate,
+    restrict,
+)
+from tree2rules.core.schema import Outcome
+from tree2rules.logic.changes import same_outcome
+from tree2rules.logic.overlaps import Boxes, box_of
+from tree2rules.logic.search import Search, Undecided
+
+_MANY_RULES = 300
+_NEIGHBOURS = 8
+_MOST_MET = 24
+
+
+def n_conditions(rules: Sequence[Rule]) -> int:
+    """A range counts as two."""
+    return sum(_size(clause.condition) for rule in rules for clause in clauses(rule.conditions))
+
+
+def _size(condition: Condition) -> int:
+    return max(len(condition.cuts), 1) if isinstance(condition, Numbers) else 1
+
+
+def free_names(taken: Collection[str]) -> Iterator[str]:
+    return (name for name in map(str, count(1)) if name not in taken)
+
+
+def shortened(rule_set: RuleSet, keep: Collection[str]) -> tuple[Rule, ...]:
+    """The rules without counts. Those named in `keep` stay as they are."""
+    rules = [replace(rule, counts=None, weights=None) for rule in rule_set.rules]
+    by_size = Counter[Outcome]()
+    for rule in rules:
+        by_size[rule.outcome] += n_conditions([rule]) + 1
+    last = rules[-1]
+    options = [last.outcome] if not last.conditions else [own for own, _ in by_size.most_common(2)]
+    plans = [(default, first) for default in options for first in (True, False)]
+    plans = plans[: 1 if len(rules) > _MANY_RULES else None]
+    results = [_Shortener(rule_set, rules, own, keep).run(first) for own, first in plans]
+    return min(results, key=lambda own: (n_conditions(own), len(own)))
+
+
+class _Shortener:
+    """Each step changes one rule, and only after a proof that no row changes its outcome.
+
+    Rules are widened from the first to the last. A rule may take in a region if each row of it
+    either stops at an earlier rule, or has this rule's outcome anyway.
+    """
+
+    def __init__(
+        self, rule_set: RuleSet, rules: list[Rule], default: Outcome, keep: Collection[str]
+    ) -> None:
+        ending = [] if not rules[-1].conditions else [Rule(ELSE, (), default)]
+        self._rules, self._keep, self._search = [*rules, *ending], keep, Search(20_000_000)
+        self._boxes = Boxes(rule_set.schema, [rule.conditions for rule in self._rules])
+
+    def run(self, folds_first: bool) -> tuple[Rule, ...]:
+        """Rules with the outcome of ELSE cost their size, but may let later ones be shorter."""
+        rules, last = self._rules, len(self._rules) - 1
+        changeable = [n for n in range(last) if rules[n].name not in self._keep]
+        for index in reversed(changeable):
+            if folds_first and same_outcome(rules[index].outcome, rules[last].outcome):
+                self._drop_if_needless(index)
+        for index in changeable:
+            if self._boxes.is_live(index) and not self._drop_if_needless(index):
+                self._widen(index)
+                self._absorb_neighbours(index)
+        for index in reversed(changeable):
+            if self._boxes.is_live(index):
+                self._drop_if_needless(index)
+        live = [
+            rule for index, rule in enumerate(rules) if index == last or self._boxes.is_live(index)
+        ]
+        return (
+            *live[:-1],
+            replace(live[-1], name=ELSE) if live[-1].name not in self._keep else live[-1],
+        )
+
+    def _owner_if_harmless(self, test: Test, index: int) -> int | None:
+        """None unless the rows that pass the test, and no earlier rule, get this rule's outcome
+        from the later ones. Otherwise a later rule that takes some, or the rule itself.
+        """
+        region, outcome, heir = box_of(test), self._rules[index].outcome, index
+        harmless: list[Test] = []
+        meeting = self._boxes.meeting(test)
+        if len(meeting) > _MOST_MET and any(
+            not same_outcome(self._rules[other].outcome, outcome)
+            for other in meeting
+            if other > index
+        ):
+            return None  # a proof among so many is slow, and seldom succeeds
+        try:
+            for other in meeting:
+                rule = self._rules[other]
+                if other == index or (rest := restrict(rule.conditions, region)) is None:
+                    continue
+                if other < index or same_outcome(rule.outcome, outcome):
+                    harmless.append(rest)
+                    heir = other if heir == index else heir
+                    if not rest:
+                        break
+                elif self._search.region({}, test + rest, harmless) is not None:
+                    return None
+        except Undecided:
+            return None
+        return heir
+
+    def _drop_if_needless(self, index: int) -> bool:
+        rule = self._rules[index]
+        if (heir := self._owner_if_harmless(rule.conditions, index)) is None:
+            return False
+        heir = len(self._rules) - 1 if heir == index else heir  # it had no rows
+        self._rules[heir] = replace(
+            self._rules[heir], comments=self._rules[heir].comments + rule.comments
+        )
+        self._boxes.remove(index)
+        return True
+
+    def _try(self, index: int, part: Clause | AnyOf, wider: Test) -> bool:
+        """Put `wider` in place of one part of a rule's test, if that is harmless."""
+        test = self._rules[index].conditions
+        trial = (*test[: test.index(part)], *wider, *test[test.index(part) + 1 :])
+        gained = all_of([*trial, *negate((part,))])
+        if not trial or self._owner_if_harmless(gained, index) is None:
+            return False
+        self._rules[index] = replace(self._rules[index], conditions=trial)
+        self._boxes.set(index, trial)
+        return True
+
+    def _widen(self, index: int) -> None:
+        for part in self._rules[index].conditions:
+            any(self._try(index, part, wider) for wider in _widenings(part))
+
+    def _absorb_neighbours(self, index: int) -> None:
+        """Take in the next rules with the same outcome, where one wider condition covers them."""
+        for other in range(index + 1, min(index + 1 + _NEIGHBOURS, len(self._rules) - 1)):
+            rule, box = self._rules[index], box_of(self._rules[other].conditions)
+            if self._boxes.is_live(other) and same_outcome(
+                rule.outcome, self._rules[other].outcome
+            ):
+                lacking = [part for part in rule.conditions if restrict((part,), box) != ()]
+                if (
+                    len(lacking) == 1
+                    and isinstance(part := lacking[0], Clause)
+                    and part.feature in box
+                ):
+                    union = part.condition | box[part.feature]
+                    if _size(union) <= 2:
+                        self._try(
+                            index,
+                            part,
+                            () if is_everything(union) else (Clause(part.feature, union),),
+                        )
+
+
+def _widenings(part: Clause | AnyOf) -> Iterator[Test]:
+    """The part left out; then, for a range, each of its ends left open."""
+    yield ()
+    if (
+        isinstance(part, Clause)
+        and isinstance(own := part.condition, Numbers)
+        and len(own.cuts) == 2
+        and not own.lowest
+    ):
+        yield (Clause(part.feature, Numbers(own.cuts[1:], True, own.missing)),)
+        yield (Clause(part.feature, Numbers(own.cuts[:1], False, own.missing)),)

@@ -1,1 +1,0 @@
-"""The logic of rules, without data: reading, writing, compiling and searching them."""

@@ -1,0 +1,1 @@
+"""A model lowered to a neutral program, and that program spelt in each language."""

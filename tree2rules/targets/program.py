@@ -1,0 +1,56 @@
+"""The neutral program that every language spells: prepare, match, add up, link and return."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tree2rules.core.predictor import Predictor
+from tree2rules.logic.parts import ModelParts
+from tree2rules.targets.leaf_masks import LeafMasks, leaf_masks
+from tree2rules.targets.lowering import Statement, lower, lower_values
+
+
+class LoweredGroup(NamedTuple):
+    name: str
+    statements: list[Statement]
+    additions: list[list[tuple[int, float]]]  # for each result: each score, and its points
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    predictor: Predictor
+    has_probabilities: bool
+
+    @staticmethod
+    def of(model: ModelParts) -> "Program":
+        return Program(model.predictor, model.has_probabilities)
+
+    @property
+    def inputs(self) -> list[int]:
+        """The positions of the features to read."""
+        return self.predictor.used_features
+
+    @cached_property
+    def match(self) -> list[Statement]:
+        """Their results are slots."""
+        return lower(self.predictor.router, np.arange(len(self.predictor.values.outcome)))
+
+    @cached_property
+    def masks(self) -> LeafMasks | None:
+        """A faster form of the groups, if they have one."""
+        return leaf_masks(self.predictor)
+
+    @cached_property
+    def groups(self) -> list[LoweredGroup]:
+        total, lowered = self.predictor.sum, []
+        for group in total.groups if total else ():
+            assert total is not None
+            statements, points = lower_values(group.router, group.points)
+            scores = group.scores(total.n_scores)
+            additions = [
+                [pair for pair in zip(scores, row, strict=True) if pair[1]] for row in points
+            ]
+            lowered.append(LoweredGroup(group.name, statements, additions))
+        return lowered

@@ -1,0 +1,178 @@
+"""Routers as CASE expressions."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tree2rules.core.condition import Categories
+from tree2rules.core.errors import (
+    ExportError,
+    OptionError,
+    suggestion,
+)
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.router import Router
+from tree2rules.core.rule import RuleSet, restrict
+from tree2rules.core.schema import Outcome, Schema
+from tree2rules.rendering import render
+from tree2rules.targets.expressions import Expression
+from tree2rules.targets.lowering import FeatureTest, lower_values, tests_of
+from tree2rules.targets.spelling import Language
+from tree2rules.targets.sql import literals
+from tree2rules.targets.sql.columns import NumberColumn, column_of, literal
+from tree2rules.targets.sql.dialects import DIALECTS
+from tree2rules.targets.sql.query import Query
+
+_MOST_CHECKED = 100  # columns in one number check, well within the limits on a compound SELECT
+
+
+class Arm(NamedTuple):
+    """A line of a CASE. Without a test it is the ELSE; without a value it opens another CASE."""
+
+    depth: int
+    test: str
+    value: str | None
+    note: str = ""
+
+
+class Sql(Language):
+    AND, OR, TRUE, EQUAL = "AND", "OR", "1 = 1", "="
+
+    def __init__(
+        self,
+        schema: Schema,
+        used: Sequence[int],
+        query: Query,
+        maybe_boolean: Sequence[int] = (),
+        qualifies: bool = False,
+    ) -> None:
+        super().__init__(schema.features)
+        self.dialect = DIALECTS[query.dialect]
+        for name in query.columns:
+            if name not in schema.positions:
+                raise OptionError(f"unknown feature {name!r}. {suggestion(name, schema.positions)}")
+        names = {position: self.features[position].name for position in used}
+        self.column_names = [query.columns.get(name, name) for name in names.values()]
+        # BigQuery would take a column that is named like the table's alias for the whole row.
+        taken = {name.lower() for name in self.column_names}
+        self.row_name = next(name for n in count() if (name := "t" + "_" * n) not in taken)
+        self.alias = self.dialect.table_alias.format(self.row_name)
+        self._columns = {
+            position: column_of(
+                self.features[position],
+                f"{self.row_name}." * qualifies
+                + self.dialect.name(query.columns.get(name) or query.cased(name)),
+                self.dialect,
+            )
+            for position, name in names.items()
+        }
+        self._checked = self._columns
+        for position in maybe_boolean:
+            self._columns[position] = self._number_column(position).also_taking_booleans()
+
+    def literal(self, value: Outcome) -> str:
+        return literal(self.dialect, value)
+
+    def _number_column(self, feature: int) -> NumberColumn:
+        column = self._columns[feature]
+        assert isinstance(column, NumberColumn)
+        return column
+
+    def number(self, feature: int) -> str:
+        return self._number_column(feature).number
+
+    def compare(self, feature: int, operator: str, number: float) -> str:
+        return self._number_column(feature).compare(operator, number)
+
+    def member(self, feature: int, condition: Categories) -> Expression:
+        return self._columns[feature].member(condition)
+
+    def is_missing(self, feature: int, missing: bool) -> Expression:
+        return self._columns[feature].is_missing(missing)
+
+    def guarded(self, ask: FeatureTest, values: Expression) -> Expression:
+        return self._columns[ask.feature].guarded(ask.condition, values)
+
+    def checked(self, arms: list[Arm], always: bool = False) -> list[Arm]:
+        """The arms, under one that stops the query if a number is text that the engine misreads."""
+        check, first = self.dialect.number_check, []
+        columns = [column for column in self._checked.values() if column.checked_number]
+        for start in range(0, len(columns) if check else 0, _MOST_CHECKED):
+            assert check is not None
+            some = columns[start : start + _MOST_CHECKED]
+            holds_text = self.any_of([Expression(check.holds_text.format(c.quoted)) for c in some])
+            items = check.between.join(check.item.format(c.checked_number) for c in some)
+            stops = Expression(check.stops.format(items, some[0].quoted))
+            note = "Stop at text that is not a number."
+            first.append(Arm(0, self.all_of([holds_text, stops]).text, "NULL", note))
+        return first + arms if len(arms) > 1 or always else arms
+
+    def prepared(self, name: Callable[[dict[str, str]], list[str]]) -> "Sql":
+        """With each input cleaned once.
+
+        `name` takes the expressions, and says how to refer to them.
+        """
+        expressions = {n: text for n, column in self._columns.items() if (text := column.cleaned())}
+        names = [self.features[position].name for position in expressions]
+        references = name(dict(zip(names, expressions.values(), strict=True))) if names else []
+        other = copy(self)
+        other._known, other._columns = {}, dict(self._columns)
+        for position, reference in zip(expressions, references, strict=True):
+            other._columns[position] = self._columns[position].as_cleaned(reference)
+        return other
+
+    def case(self, arms: list[Arm]) -> str:
+        if len(arms) > self.dialect.max_arms:
+            raise ExportError(f"this dialect takes {self.dialect.max_arms:,} WHENs at most")
+        return render("case.sql.j2", arms=arms).rstrip("\n")
+
+    def lookup(self, number: str, values: Sequence[str]) -> str:
+        """The value at a position. Nested CASEs of eight arms keep the search short."""
+        if self.dialect.lookup and len(values) > 8:
+            return self.dialect.lookup.format(", ".join(values), number)
+        parts = list(enumerate(values))
+        while len(parts) > 1:
+            runs = [parts[start : start + 8] for start in range(0, len(parts), 8)]
+            parts = [(run[-1][0], _up_to(number, run)) for run in runs]
+        return parts[0][1]
+
+    def nested_arms(self, router: Router, values: NDArray[Any], used_depth: int = 0) -> list[Arm]:
+        """A CASE that gives each slot's value. It will stand `used_depth` levels deep."""
+        depth = max(self.dialect.max_nesting - 1 - used_depth, 0)
+        steps, distinct = lower_values(router, values, depth)
+        results = [self.literal(value) for value in distinct]
+        return [
+            Arm(depth, self.test(tests) if tests else "", None if n is None else results[n])
+            for depth, tests, n in steps
+        ]
+
+    def flat_arms(self, rule_set: RuleSet, values: Any) -> list[Arm]:
+        """The rules cover every row, so the last one needs no test."""
+        arms = []
+        for rule, value in zip(rule_set.rules, values.tolist(), strict=True):
+            if (test := restrict(rule.conditions, {})) is not None:
+                text = self.test(tests_of(test, rule_set.schema.positions)) if test else ""
+                note = literals.comment(" ".join([f"rule {rule.name}", *rule.comments]))
+                arms.append(Arm(0, text, self.literal(value), note))
+                if not test:
+                    break
+        return [*arms[:-1], arms[-1]._replace(test="")]
+
+
+def _up_to(number: str, run: list[tuple[int, str]]) -> str:
+    arms = "".join(f"WHEN {number} <= {last} THEN {value} " for last, value in run[:-1])
+    return f"CASE {arms}ELSE {run[-1][1]} END" if arms else run[0][1]
+
+
+def cut_at_one_half(predictor: Predictor) -> list[int]:
+    """Imported features that may have been booleans, since scikit-learn keeps no column types."""
+    found = []
+    for position in predictor.used_features:
+        if rounding := predictor.schema.features[position].rounding:
+            cuts = np.array(predictor.cuts(position))
+            found += [position] * bool((rounding(cuts) == rounding(0.5)).all())
+    return found

@@ -1,0 +1,67 @@
+"""The table of targets. Each is a function in a module of its own, imported on first use."""
+
+from collections.abc import Callable
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tree2rules.core.errors import OptionError, option, suggestion
+from tree2rules.files import PathLike
+
+if TYPE_CHECKING:
+    from tree2rules.logic.parts import ModelParts
+
+
+class Trial(NamedTuple):
+    """How `verify` runs a generated program, in a folder of its own."""
+
+    program: str  # the file that it is saved as
+    driver: str  # a file made from the template of that name plus .j2. It writes answers.json.
+    commands: tuple[tuple[str, ...], ...]
+
+
+class Target(NamedTuple):
+    endings: tuple[str, ...]
+    function: str  # takes ModelParts and keyword options, and returns text
+    trial: Trial | None = None
+
+
+TARGETS = {
+    "text": Target((".rules", ".txt"), "saved.to_text"),
+    "json": Target((".json",), "saved.to_json"),
+    "python": Target(
+        (".py",),
+        "python.to_python",
+        Trial("exported.py", "driver.py", (("python", "-I", "driver.py"),)),
+    ),
+    "sql": Target((".sql",), "sql.statements.to_sql"),
+    "javascript": Target(
+        (".mjs", ".js"),
+        "javascript.to_javascript",
+        Trial("exported.mjs", "driver.mjs", (("node", "driver.mjs"),)),
+    ),
+    "markdown": Target((".md",), "tables.to_markdown"),
+    "csv": Target((".csv",), "tables.to_csv"),
+    "dot": Target((".dot", ".gv"), "diagrams.to_dot"),
+    "mermaid": Target((".mmd",), "diagrams.to_mermaid"),
+}
+FORMAT_OF_ENDING = {ending: name for name, target in TARGETS.items() for ending in target.endings}
+
+
+def format_of(path: PathLike) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in FORMAT_OF_ENDING:
+        advice = suggestion(ending, FORMAT_OF_ENDING)
+        raise OptionError(f"cannot tell a format from the ending of {path}. {advice}")
+    return FORMAT_OF_ENDING[ending]
+
+
+def export(model: "ModelParts", to: str, **options: object) -> str:
+    if to not in TARGETS:
+        raise OptionError(f"unknown format {to!r}. {suggestion(to, TARGETS)}")
+    module, _, name = TARGETS[to].function.rpartition(".")
+    function: Callable[..., str] = getattr(import_module(f"{__package__}.{module}"), name)
+    for unknown in options.keys() - signature(function).parameters.keys():
+        raise OptionError(f"the option {option(unknown)} does not apply to {to}")
+    return function(model, **options)
