@@ -92,7 +92,7 @@ def test_one_class_among_several():
     said = model.predict(PENGUINS)
     assert 0.1 < (said == "Chinstrap").mean() <= 0.15
     assert {"Adelie", "Gentoo"} < set(said)
-    with pytest.raises(t2r.OptionError, match="--positive"):
+    with pytest.raises(t2r.OptionError, match="with positive"):
         t2r.train(PENGUINS, "species", cost=3)
 
 

@@ -96,7 +96,7 @@ def test_planted_rates_come_back_as_a_few_rules_with_round_thresholds(options):
 def test_leaf_rates_hold_on_new_rows():
     X, y = make_classification(40_000, 12, n_informative=6, weights=[0.93], random_state=2)
     model = t2r.train(X[:5000], y[:5000])
-    reached, rates = model.match(X[5000:]), model.predictor.answers.probabilities[:, 1]
+    reached, rates = model.match(X[5000:]), model.predictor.values.probabilities[:, 1]
     new = np.bincount(reached, y[5000:]) / np.bincount(reached)
     errors = np.sqrt(np.maximum(new * (1 - new), 0.005) / sizes(model))
     assert np.mean(((rates - new) / errors) ** 2) < 2.5
@@ -126,7 +126,7 @@ def test_a_quantity_is_fitted_better_than_by_a_greedy_tree(cli):
     peer = DecisionTreeRegressor(max_leaf_nodes=20, random_state=0).fit(X[:2000], y[:2000])
     ours, theirs = (r2_score(y[2000:], each.predict(X[2000:])) for each in (model, peer))
     assert ours > theirs + 0.008
-    assert "With --max-leaves" in model.notes.remarks[0]
+    assert "With max_leaves=" in model.notes.remarks[0]
 
 
 def test_looking_ahead_finds_what_greed_cannot():

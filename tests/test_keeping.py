@@ -13,6 +13,7 @@ import pytest
 
 import tree2rules as t2r
 from tests.support.tables import CREDIT
+from tree2rules.targets.table import FORMAT_OF_ENDING
 
 TABLE = "x,y\n" + "1,a\n9,b\n" * 5
 COMMAND = [sys.executable, "-m", "tree2rules"]
@@ -145,3 +146,12 @@ def test_a_misplaced_url_keeps_its_password(cli, before):
     ran = cli(*before, "postgresql://ann:s3cret@localhost/db")
     assert ran.status == 2
     assert "s3cret" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("ending", FORMAT_OF_ENDING)
+def test_every_export_can_be_made_twice(ending, tmp_path):
+    model, path = t2r.parse("IF x > 1 AND y = a THEN p ELSE q"), tmp_path / f"m{ending}"
+    model.save(path)
+    first = path.stat().st_size
+    model.save(path)
+    assert path.stat().st_size == first

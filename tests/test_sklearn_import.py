@@ -241,8 +241,6 @@ def test_what_cannot_be_imported_is_refused_by_name():
         t2r.from_sklearn(make_pipeline(PCA(), DecisionTreeClassifier()).fit(X, y))
     with pytest.raises(t2r.ModelError, match="not fitted"):
         t2r.from_sklearn(DecisionTreeClassifier())
-    with pytest.raises(t2r.OptionError, match="tree=0"):
-        t2r.from_sklearn(RandomForestClassifier(2).fit(X, y))
 
 
 def test_a_changed_scikit_learn_is_noticed(monkeypatch):

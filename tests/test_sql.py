@@ -41,6 +41,7 @@ def test_documented_dialects_parse_and_name_only_real_columns(dialect, case):
     (statement,) = sqlglot.parse(query, UNRUN[dialect])
     assert isinstance(statement, exp.Create)
     named = {column.name for column in statement.find_all(exp.Column)} - {"*", "BINARY_DOUBLE_NAN"}
+    named -= {alias.alias for alias in statement.find_all(exp.Alias)}
     assert named - {"Latin1_General_100_BIN2"} <= {feature.name for feature in model.features}
 
 
@@ -94,7 +95,7 @@ def test_guards_that_cannot_matter_are_left_out():
     ("dialect", "rules", "message"),
     [
         ("sqlite", "IF age > 1 AND AGE > 2 THEN a ELSE b", "two columns named 'age'"),
-        ("clickhouse", "IF prediction > 1 THEN a ELSE b", "--prefix"),
+        ("clickhouse", "IF prediction > 1 THEN a ELSE b", "with prefix"),
         ("postgres", f"IF {'é' * 32} > 1 THEN a ELSE b", "63 bytes"),
         ("postgres", 'IF x = "\\u0000" THEN a ELSE b', "NUL"),
         ("mysql", 'IF "x " > 1 THEN a ELSE b', "final space"),

@@ -25,8 +25,8 @@ def test_verify_reports_agreement_and_coverage(cli):
         (
             "m.sql",
             ["--table", "t", "--view", "v", "--outputs", "rule,prediction"],
-            "LOWER(TRIM(`plan`))",
-            "LOWER(`plan`)",
+            "LOWER(TRIM(",
+            "LOWER((",
         ),
         ("m.sql", ["--table", "t", "--form", "dbt"], "'gold'", "'Gold'"),
         ("m.py", [], "> 2.5", "> 2.5000001"),

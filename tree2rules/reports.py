@@ -120,7 +120,9 @@ def plain_data(value: Any) -> Any:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {key: plain_data(own) for key, own in value.items() if not str(key).startswith("_")}
+        return {
+            key: plain_data(item) for key, item in value.items() if not str(key).startswith("_")
+        }
     if isinstance(value, list | tuple):
-        return [plain_data(own) for own in value]
+        return [plain_data(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -25,7 +25,8 @@ def loans(size=400, categories=True):
 
 
 def near_thresholds(model, frame):
-    probes = pd.DataFrame(probe_rows(model.predictor, [f for f in model.features if f.is_number]))
+    probes = pd.DataFrame(probe_rows(model.predictor, model.features))
+    probes = probes[[feature.name for feature in model.features if feature.is_number]]
     rows = frame.sample(len(probes), replace=True, random_state=0).reset_index(drop=True)
     return pd.concat(
         [frame, rows.assign(**{n: probes[n].astype(float) for n in probes})], ignore_index=True

@@ -5,7 +5,7 @@ from tree2rules.core.condition import number_text
 
 def outline(model, node=0, depth=0):
     predictor, lines = model.predictor, []
-    tree = predictor.tree
+    tree = predictor.router.tree
     feature = tree.features[tree.feature[node]]
     for branch, child in enumerate(tree.children(node)):
         if feature.is_number:
@@ -17,7 +17,7 @@ def outline(model, node=0, depth=0):
             )
         line = f"{'|   ' * depth}{feature.name} {test}"
         if tree.is_leaf[child]:
-            lines.append(f"{line}: {predictor.outcomes[predictor.slot_at[child]]}")
+            lines.append(f"{line}: {predictor.outcomes[predictor.router.slot_at[child]]}")
         else:
             lines += [line, *outline(model, child, depth + 1)]
     return lines

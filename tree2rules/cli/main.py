@@ -66,7 +66,9 @@ class _WithoutPasswords:
 
     def __init__(self, stream: TextIO, arguments: list[str]) -> None:
         self._stream = stream
-        self._passwords = [own for argument in arguments for own in passwords_in(argument)]
+        self._passwords = [
+            password for argument in arguments for password in passwords_in(argument)
+        ]
 
     def masked(self, text: str) -> str:
         return masked(text, self._passwords)

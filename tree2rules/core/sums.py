@@ -176,9 +176,9 @@ class Sum:
     def outcomes(self, scores: Floats) -> Floats | Ints:
         """Each row's quantity, or the position of its class."""
         if not self.classes:
-            return self.link(scores)[:, 0]
+            return np.asarray(self.link(scores)[:, 0])
         if self.decision is None:
-            return np.array(self.classes, np.int64)[scores.argmax(axis=1)]
+            return np.asarray(np.take(self.classes, scores.argmax(axis=1)))
         cuts, lowest, _ = self.chosen_scores
         is_chosen = (scores[:, 0] <= (*cuts, math.inf)[0]) == lowest
         return np.where(is_chosen, self.decision.chosen, self.decision.otherwise)

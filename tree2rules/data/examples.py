@@ -41,10 +41,10 @@ def _column_of(table: Table, column: Any, role: str) -> tuple[Table, int]:
     """A column given by its name or by its values."""
     if isinstance(column, str | int):
         return table, table.position(str(column), f"{role} column")
-    own = as_column(column, role)
-    if own.n_rows != table.n_rows:
-        raise DataError(f"the data has {table.n_rows} rows, but the {role} has {own.n_rows}")
-    return own, 0
+    cells = as_column(column, role)
+    if cells.n_rows != table.n_rows:
+        raise DataError(f"the data has {table.n_rows} rows, but the {role} has {cells.n_rows}")
+    return cells, 0
 
 
 def _listed(names: str | Sequence[str] | None) -> list[str]:
@@ -337,7 +337,9 @@ def with_class_weights(
         raise OptionError(f"class weights are 'balanced' or a mapping, not {class_weight!r}")
 
     def weighted(rows: Examples) -> Examples:
-        own = np.append(factors, 1)[np.minimum(rows.targets, len(classes))]
-        return replace(rows, weights=own if rows.weights is None else own * rows.weights)
+        row_factors = np.append(factors, 1)[np.minimum(rows.targets, len(classes))]
+        return replace(
+            rows, weights=row_factors if rows.weights is None else row_factors * rows.weights
+        )
 
     return weighted(examples), other and weighted(other)

@@ -115,6 +115,6 @@ def _note_types(lines: Iterable[_Line], types: _Types) -> bool:
             shapes.add(shape)
             for key, value in row.items():
                 is_large = type(value) is int and abs(value) > 2**53
-                own = types.setdefault(key, set())
-                own |= {_LargeInteger if is_large else type(value)} - {type(None)}
+                seen = types.setdefault(key, set())
+                seen |= {_LargeInteger if is_large else type(value)} - {type(None)}
     return bool(shapes)

@@ -76,7 +76,7 @@ class DecimalMarks:
             return self._given or POINT
         marked = pl.all().filter(pl.all().str.contains("^[^A-Za-z]*[.,]")).head(200).implode()
         samples = self._first_piece.head(20_000).select(marked)
-        shown = {Readings(own[0]).shown for own in samples if len(own[0])} - {None}
+        shown = {Readings(sample[0]).shown for sample in samples if len(sample[0])} - {None}
         return shown.pop() if len(shown) == 1 else None
 
     def takes_plain_numbers(self, column: int, cells: pl.Series) -> bool:

@@ -53,7 +53,9 @@ def sheet_rows(file: File) -> list[list[str | None]]:
     """Every row of the largest visible sheet, from the first."""
     with Path(file.path).open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
-    names = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
+    names = [
+        sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+    ]
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise DataError(f"{file} is empty")

@@ -72,7 +72,7 @@ class Table(ABC):
         if name in self._positions:
             return self._positions[name]
         if self.is_text:
-            alike = [i for i, own in enumerate(self.names) if loosely(own) == loosely(name)]
+            alike = [i for i, heading in enumerate(self.names) if loosely(heading) == loosely(name)]
             if len(alike) == 1:
                 return alike[0]
         advice = suggestion(name, self.names)

@@ -94,7 +94,10 @@ class ClickHouse(Connection):
         result = json.loads(self.handle.query(sql, "JSONCompact").bytes())
         is_float = ["Float" in column["type"] for column in result["meta"]]
         rows = [
-            [float(c) if own and c is not None else c for c, own in zip(row, is_float, strict=True)]
+            [
+                float(c) if holds_floats and c is not None else c
+                for c, holds_floats in zip(row, is_float, strict=True)
+            ]
             for row in result["data"]
         ]
         yield Batch([column["name"] for column in result["meta"]], rows)

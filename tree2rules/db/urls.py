@@ -58,7 +58,13 @@ def address_of(text: str) -> Address:
 
 def passwords_in(url: str) -> list[str]:
     found = re.findall(r"(?i)://?[^:/]*:(.*)@|(?:password|passwd|pwd|token)=([^&;\s]*)", url)
-    return [text for pair in found for own in pair if own for text in (own, unquote(own))]
+    return [
+        text
+        for pair in found
+        for written in pair
+        if written
+        for text in (written, unquote(written))
+    ]
 
 
 def masked(text: str, passwords: Iterable[str]) -> str:

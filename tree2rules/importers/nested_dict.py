@@ -35,8 +35,11 @@ def from_dict(root: Any, target: str, keys_are_text: bool = False) -> tuple[Pred
     keys: dict[str, dict[Any, None]] = {}
     for name, groups in splits:
         keys.setdefault(name, {}).update((key, None) for group in groups for key in group)
-    meanings = {name: _meanings(name, list(own), keys_are_text) for name, own in keys.items()}
-    features = tuple(_feature(name, list(own.values())) for name, own in meanings.items())
+    meanings = {
+        name: _meanings(name, list(feature_keys), keys_are_text)
+        for name, feature_keys in keys.items()
+    }
+    features = tuple(_feature(name, list(meaning.values())) for name, meaning in meanings.items())
     outcomes = [node for node in nodes if not isinstance(node, tuple)]
     kinds = {type(outcome) for outcome in outcomes}
     if not (kinds <= {int, float} or kinds in ({str}, {bool})) or not all(
@@ -54,7 +57,7 @@ def from_dict(root: Any, target: str, keys_are_text: bool = False) -> tuple[Pred
             builder.add_leaf()
     tree = builder.freeze()
     positions = {label: position for position, label in enumerate(classes)}
-    raw = np.array([positions[own] for own in outcomes] if classes else outcomes)
+    raw = np.array([positions[outcome] for outcome in outcomes] if classes else outcomes)
     raw = raw[np.argsort(tree.leaf_order[tree.is_leaf])]
     answers = SlotValues(raw, np.zeros((len(raw), len(classes) or 1), np.int64))
     predictor = Predictor(schema, Router.of_tree(tree), answers)
@@ -89,15 +92,17 @@ def _breadth_first(root: Any) -> list[_Split | Any]:
         groups: dict[object, list[Any]] = {}
         for key in sorted(branches, key=lambda key: (key in (None, "null"), sides.get(key) == ">")):
             is_shared = isinstance(branches[key], Mapping) and key not in sides
-            twins = (own for own, keys in groups.items() if branches[keys[0]] == branches[key])
-            own = (
+            twins = (
+                leader for leader, keys in groups.items() if branches[keys[0]] == branches[key]
+            )
+            node_condition = (
                 next(twins, (key,))
                 if key in (None, "null")
                 else id(branches[key])
                 if is_shared
                 else (key,)
             )
-            groups.setdefault(own, []).append(key)
+            groups.setdefault(node_condition, []).append(key)
         if len(groups) == 1:
             queue.appendleft(next(iter(branches.values())))
             continue
@@ -141,7 +146,7 @@ def _feature(name: str, values: list[Any]) -> Feature:
 
 def _branches(feature: Feature, groups: list[list[Any]]) -> list[Condition]:
     def branch_of(*values: Any) -> int:
-        return next((n for value in values for n, own in enumerate(groups) if value in own), 0)
+        return next((n for value in values for n, group in enumerate(groups) if value in group), 0)
 
     missing = branch_of(None, feature.missing_as)
     if feature.is_number:
@@ -156,9 +161,9 @@ def _branches(feature: Feature, groups: list[list[Any]]) -> list[Condition]:
             raise ModelError(f"a split on {feature.name!r} needs the keys '<= t' and '> t'")
         return [low := low.with_missing(missing == 0), ~low]
     sets: list[Condition] = [
-        Categories(frozenset(own) - {None}, False, n == missing) for n, own in enumerate(groups)
+        Categories(frozenset(group) - {None}, False, n == missing) for n, group in enumerate(groups)
     ]
-    listed = frozenset(value for own in groups for value in own) - {None}
+    listed = frozenset(value for group in groups for value in group) - {None}
     sets[branch_of(feature.unseen_as)] |= Categories(listed, True, False)
     return sets
 

@@ -50,8 +50,8 @@ def histogram_boosting(estimator: Any) -> Ensemble:
     if is_category.any():
         found = estimator._preprocessor.named_transformers_["encoder"].categories_
         categories = {
-            n: [v for v in own if v == v and v is not None]
-            for n, own in zip(order.tolist(), found, strict=False)
+            n: [v for v in listed if v == v and v is not None]
+            for n, listed in zip(order.tolist(), found, strict=False)
         }
     trees = [
         _histogram_tree(tree, order, score)

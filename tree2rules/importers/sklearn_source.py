@@ -70,10 +70,12 @@ def from_sklearn(
         raise ModelError(
             f"the steps give {len(columns)} columns, and the tree another number. {_NONE_ADVICE}"
         )
-    columns = [*columns, *(own for column in source.inputs for own in column.encodings)]
+    columns = [*columns, *(encoding for column in source.inputs for encoding in column.encodings)]
     # Nothing tells the type of a column that is dropped unread. In an array it is a number.
     read = {column.name for column in columns}
-    names = [own.name for own in source.inputs if own.name in read or source.fitted_names is None]
+    names = [
+        each.name for each in source.inputs if each.name in read or source.fitted_names is None
+    ]
     names = list(dict.fromkeys(names))
     if source.ensemble:
         if kind_of(source.tree).startswith("xgboost") and any(c.is_sparse for c in columns):
@@ -166,13 +168,13 @@ class _Source:
         else:
             import pandas as pd
 
-            own = (
+            rebuilt = (
                 pd.Series(array, dtype=array.dtype).infer_objects().astype("category")
                 if n in is_coded
                 else pd.Series(array, dtype=array.dtype)
                 for n, array in enumerate(arrays)
             )
-            table = pd.DataFrame(dict(zip(self.fitted_names, own, strict=True)))
+            table = pd.DataFrame(dict(zip(self.fitted_names, rebuilt, strict=True)))
         for step in self.steps:
             table = step.transform(table)
         return None if self.ensemble else self.tree.apply(table), self.tree.predict(table)

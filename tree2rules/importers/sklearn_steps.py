@@ -44,18 +44,20 @@ class Column:
 
     def scaled(self, *steps: tuple[str, Any], limits: Sequence[float] = ()) -> "Column":
         """Clipping to `limits` moves no number across a threshold, since those lie within them."""
-        own = tuple((name, float(number)) for name, number in steps)
+        operations = tuple((name, float(number)) for name, number in steps)
         if self.is_sparse:  # sparse data is multiplied by the reciprocal
-            own = tuple(("times", 1 / n) if name == "over" else (name, n) for name, n in own)
+            operations = tuple(
+                ("times", 1 / n) if name == "over" else (name, n) for name, n in operations
+            )
 
         def function(value: Any) -> float:
             low, high = limits or (-np.inf, np.inf)
-            return float(np.clip(scaled(own, float(value)), low, high))
+            return float(np.clip(scaled(operations, float(value)), low, high))
 
         if self.steps is None:
             return self.mapped(function)
         special = {key: function(value) for key, value in self.special.items()}
-        return replace(self, special=special, steps=self.steps + own)
+        return replace(self, special=special, steps=self.steps + operations)
 
 
 def raw_column(name: str) -> Column:
@@ -105,7 +107,7 @@ def _column_transformer(fitted: Any, columns: list[Column]) -> Iterator[Column]:
             stop = names[chosen.stop] + 1 if isinstance(chosen.stop, str) else chosen.stop
             chosen = slice(names.get(chosen.start, chosen.start), stop, chosen.step)
         elif len(chosen := np.atleast_1d(chosen)):
-            chosen = [names.get(own, own) for own in chosen.tolist()]
+            chosen = [names.get(key, key) for key in chosen.tolist()]
         else:
             continue
         weight = (fitted.transformer_weights or {}).get(label)
@@ -190,7 +192,7 @@ def _one_hot(encoder: Any, columns: list[Column]) -> Iterator[Column]:
 
 
 def _indicator(column: Column, value: int, is_sparse: bool) -> Column:
-    return replace(column.mapped(lambda own: float(own == value)), is_sparse=is_sparse)
+    return replace(column.mapped(lambda category: float(category == value)), is_sparse=is_sparse)
 
 
 def _ordinal(encoder: Any, columns: list[Column]) -> Iterator[Column]:
@@ -258,10 +260,10 @@ def undone_dummies(names: Sequence[str], dummies: Any) -> list[Column]:
     for original in sorted(given, key=len):  # a longer name claims its own columns last
         found = [name[len(original) + 1 :] for name in names if name.startswith(f"{original}_")]
         values = [v for v in found if v != "nan"] if given[original] is None else given[original]
-        own = {f"{original}_{value}": (original, plain(value)) for value in values}
-        if not own.keys() & set(names):
+        origins = {f"{original}_{value}": (original, plain(value)) for value in values}
+        if not origins.keys() & set(names):
             raise ModelError(f"the tree has no column that get_dummies made from {original!r}")
-        owners |= own | {f"{original}_nan": (original, None)}
+        owners |= origins | {f"{original}_nan": (original, None)}
     columns = []
     for name in names:
         if name not in owners:

@@ -62,7 +62,7 @@ def _content_of(path: Path) -> Content:
         return Content.OTHER if re.match(r'\{\n "\w+": ', start) else Content.TABLE  # a report
     lines = start.splitlines()[:5]
     counts = [{line.count(separator) for line in lines} for separator in ",;\t|"]
-    is_table = len(lines) > 1 and any(len(own) == 1 and own != {0} for own in counts)
+    is_table = len(lines) > 1 and any(len(distinct) == 1 and distinct != {0} for distinct in counts)
     return _kind_of_table(_column_names(path, ending)) if is_table else Content.OTHER
 
 
@@ -83,7 +83,7 @@ def _column_names(path: Path, ending: str) -> list[str]:
     if ending in (".jsonl", ".ndjson"):
         with suppress(ValueError, TypeError):
             return list(map(str, json.loads(line)))
-    return [name.strip('" \r') for name in re.split("[,;\t|]", line)]
+    return [name.strip('" \r') for name in re.split("[,;\t|]", line.strip("|"))]
 
 
 def _kind_of_table(names: list[str]) -> Content:

@@ -140,13 +140,13 @@ class Reader:
             if isinstance(use, Comparison) and (name := text_of(use.name)) in tokens:
                 tokens[name].update(use.values)
         cuts = {}
-        for name, own in tokens.items():
-            numbers = [float(self._declarations.value(token, float, name)) for token in own]
+        for name, mentions in tokens.items():
+            numbers = [float(self._declarations.value(token, float, name)) for token in mentions]
             rounding = self.schema[name].rounding
             assert rounding is not None
             around = rounding.cuts_around(numbers)
             cuts[name] = dict(zip(numbers, around, strict=True))
-            for token, ends in zip(own, around, strict=True):
+            for token, ends in zip(mentions, around, strict=True):
                 if not rounding.can_name(ends):
                     self._declarations.report(token, f"{token} is beyond the range of a float32")
         return cuts
@@ -217,7 +217,7 @@ class Reader:
             rounded = self._rounded_cuts.get(feature.name, {})
             cuts = [rounded.get(number) or (just_below(number), number) for number in values]
             if "in" in operator:
-                equal = (_bound(">=", own) & _bound("<=", own) for own in cuts)
+                equal = (_bound(">=", point) & _bound("<=", point) for point in cuts)
                 condition = reduce(Numbers.__or__, equal, Numbers((), False, False))
                 condition = ~condition if operator == "not in" else condition
             else:

@@ -44,10 +44,10 @@ class Fitted:
         tree, weight = self.tree, self.weight
         if self.is_quantity:
             loss = weight * (self.outcome - self.outcome[tree.parent]) ** 2
-            own = np.bincount(tree.parent, loss, tree.size)
+            children_loss = np.bincount(tree.parent, loss, tree.size)
             for level in tree.levels[:0:-1]:
-                np.add.at(own, tree.parent[level], own[level].copy())
-            return own  # type: ignore[return-value]
+                np.add.at(children_loss, tree.parent[level], children_loss[level].copy())
+            return children_loss  # type: ignore[return-value]
         return weight * (entropy_of if criterion == "entropy" else gini_of)(self.sums)  # type: ignore[no-any-return]
 
     def saved_by_split(self, cost: Floats) -> Floats:

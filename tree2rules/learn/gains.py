@@ -55,12 +55,16 @@ def gains(
         if feature.is_number:
             above = cells > (np.inf if threshold is None else threshold)
             cells = np.where(cells == cells, above, np.nan)
-        own = Crosstab(cells, examples.targets, examples.weights)
-        entropies = (own.average(entropy_of), own.gain, own.split_information)
-        measures = (*(bits * scale for bits in entropies), own.gain_ratio, own.average(gini_of))
+        crosstab = Crosstab(cells, examples.targets, examples.weights)
+        entropies = (crosstab.average(entropy_of), crosstab.gain, crosstab.split_information)
+        measures = (
+            *(bits * scale for bits in entropies),
+            crosstab.gain_ratio,
+            crosstab.average(gini_of),
+        )
         rows.append((feature.name, threshold, *measures))
-        sides = np.stack([own.table, own.table.sum(axis=0) - own.table])
-        ginis = (gini_of(sides) * sides.sum(axis=2)).sum(axis=0) / (own.table.sum() or 1)
+        sides = np.stack([crosstab.table, crosstab.table.sum(axis=0) - crosstab.table])
+        ginis = (gini_of(sides) * sides.sum(axis=2)).sum(axis=0) / (crosstab.table.sum() or 1)
         value_rows += [
             (feature.name, str(v), g) for v, g in zip(feature.values, ginis.tolist(), strict=False)
         ]

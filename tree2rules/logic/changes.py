@@ -96,13 +96,13 @@ def _described(
 ) -> tuple[Test, tuple[Test, ...]]:
     if not earlier and not rest:
         return tuple(Clause(*item) for item in region.items() if not is_everything(item[1])), ()
-    left = [own for test in earlier if (own := restrict(test, region)) is not None]
-    lone = [part for own in left if len(own) == 1 for part in negate(own)]
+    left = [restricted for test in earlier if (restricted := restrict(test, region)) is not None]
+    lone = [part for restricted in left if len(restricted) == 1 for part in negate(restricted)]
     test = all_of([*(Clause(*item) for item in region.items()), *rest, *lone])
     narrower = box_of(test)
-    unless = (restrict(own, narrower) for own in left if len(own) > 1)
+    unless = (restrict(restricted, narrower) for restricted in left if len(restricted) > 1)
     kept = tuple(p for p in test if isinstance(p, AnyOf) or not is_everything(p.condition))
-    return kept, tuple(dict.fromkeys(own for own in unless if own is not None))
+    return kept, tuple(dict.fromkeys(remainder for remainder in unless if remainder is not None))
 
 
 def _merged(changes: Sequence[Change]) -> list[Change]:

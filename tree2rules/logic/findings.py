@@ -158,7 +158,7 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
         if len(set(named)) == len(named) and not term.is_or:
             continue
         for position in reversed(range(len(tests))):
-            others = [test for own, test in tests.items() if own != position]
+            others = [test for other, test in tests.items() if other != position]
             try:
                 region = _where_needless(search, tests[position], others, term.is_or)
             except Undecided:

@@ -96,5 +96,5 @@ def _edge_values(feature: Feature, condition: Condition) -> list[Any]:
         return values
     # Engines differ in what they take for the same text, or for none.
     texts = [str(value) for value in listed[:2]]
-    alike = [v for own in texts for v in (own.swapcase(), f" {own}", f"{own} ", f"{own}\xa0")]
+    alike = [v for text in texts for v in (text.swapcase(), f" {text}", f"{text} ", f"{text}\xa0")]
     return [*values, *alike, "", " "]

@@ -48,11 +48,15 @@ def shortened(rule_set: RuleSet, keep: Collection[str]) -> tuple[Rule, ...]:
     for rule in rules:
         by_size[rule.outcome] += n_conditions([rule]) + 1
     last = rules[-1]
-    options = [last.outcome] if not last.conditions else [own for own, _ in by_size.most_common(2)]
+    options = (
+        [last.outcome]
+        if not last.conditions
+        else [outcome for outcome, _ in by_size.most_common(2)]
+    )
     plans = [(default, first) for default in options for first in (True, False)]
     plans = plans[: 1 if len(rules) > _MANY_RULES else None]
-    results = [_Shortener(rule_set, rules, own, keep).run(first) for own, first in plans]
-    return min(results, key=lambda own: (n_conditions(own), len(own)))
+    results = [_Shortener(rule_set, rules, fallback, keep).run(first) for fallback, first in plans]
+    return min(results, key=lambda shortened: (n_conditions(shortened), len(shortened)))
 
 
 class _Shortener:
@@ -173,9 +177,9 @@ def _widenings(part: Clause | AnyOf) -> Iterator[Test]:
     yield ()
     if (
         isinstance(part, Clause)
-        and isinstance(own := part.condition, Numbers)
-        and len(own.cuts) == 2
-        and not own.lowest
+        and isinstance(numbers := part.condition, Numbers)
+        and len(numbers.cuts) == 2
+        and not numbers.lowest
     ):
-        yield (Clause(part.feature, Numbers(own.cuts[1:], True, own.missing)),)
-        yield (Clause(part.feature, Numbers(own.cuts[:1], False, own.missing)),)
+        yield (Clause(part.feature, Numbers(numbers.cuts[1:], True, numbers.missing)),)
+        yield (Clause(part.feature, Numbers(numbers.cuts[:1], False, numbers.missing)),)

@@ -97,8 +97,8 @@ def plot_gains(gains: "Gains", path: PathLike) -> None:
 def plot_entropy(gains: "Gains", path: PathLike) -> None:
     """The binary entropy curve, and on it the table's commonest class against the rest."""
     label = max(gains.class_weights, key=gains.class_weights.__getitem__)
-    own = gains.class_weights[label] / sum(gains.class_weights.values())
-    shares = np.append(np.linspace(0, 1, 401), own)
+    share = gains.class_weights[label] / sum(gains.class_weights.values())
+    shares = np.append(np.linspace(0, 1, 401), share)
     heights = entropy_of(np.stack([shares, 1 - shares], axis=1)) * unit_size(gains.unit)
     x_label = f"share of rows where {shown(gains.target)} is {shown(label)}"
     with figure(path, [x_label], _SIZE, layout="constrained") as drawn:
@@ -107,8 +107,8 @@ def plot_entropy(gains: "Gains", path: PathLike) -> None:
             "Binary entropy" + ", of one class against the rest" * (len(gains.class_weights) > 2)
         )
         axes.plot(shares[:-1], heights[:-1], color=colour(0))
-        axes.plot([own, own, 0], [0, heights[-1], heights[-1]], ":", color=colour(5))
-        note = f"this table: share {own:.3f}, entropy {heights[-1]:.3f}"
-        axes.plot(own, heights[-1], "o", color=colour(5), label=note, clip_on=False)
+        axes.plot([share, share, 0], [0, heights[-1], heights[-1]], ":", color=colour(5))
+        note = f"this table: share {share:.3f}, entropy {heights[-1]:.3f}"
+        axes.plot(share, heights[-1], "o", color=colour(5), label=note, clip_on=False)
         axes.set_ylim(bottom=0)
         drawn.legend(frameon=False, loc="outside lower center")

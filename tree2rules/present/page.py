@@ -121,7 +121,7 @@ def _rules(rule_set: RuleSet, predictor: Predictor, has_counts: bool) -> list[di
         measures["lift"] = scores.share(
             measures["precision"], counts.sum(axis=0)[classes] / rows.sum()
         )
-    largest = {name: np.nanmax(own, initial=1e-9) for name, own in measures.items()} | {
+    largest = {name: np.nanmax(column, initial=1e-9) for name, column in measures.items()} | {
         "precision": 1
     }
     return [
@@ -133,8 +133,8 @@ def _rules(rule_set: RuleSet, predictor: Predictor, has_counts: bool) -> list[di
             "order": predictor.values.outcome.item(n),
             "colour": colour(classes.item(n)),
             "measures": [
-                (name, own.item(n), 100 * own.item(n) / largest[name])
-                for name, own in measures.items()
+                (name, column.item(n), 100 * column.item(n) / largest[name])
+                for name, column in measures.items()
             ],
         }
         for n, rule in enumerate(rule_set.rules)
@@ -194,8 +194,8 @@ def _importance(predictor: Predictor, tally: Tally) -> list[tuple[str, float]]:
 
     base, rises = error(), []
     for position in predictor.used_features:
-        own = matrix[:, position].copy()
-        matrix[:, position] = generator.permutation(own)
+        cells = matrix[:, position].copy()
+        matrix[:, position] = generator.permutation(cells)
         rises.append((shown(predictor.schema.features[position].name), max(error() - base, 0.0)))
-        matrix[:, position] = own
+        matrix[:, position] = cells
     return sorted(rises, key=lambda rise: -rise[1])

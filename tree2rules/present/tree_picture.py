@@ -109,19 +109,23 @@ def tree_scene(predictor: Predictor, with_counts: bool, max_depth: int | None) -
     lefts = [float(_MARGIN)] * len(nodes)
     bands, middles = [0.0] * len(nodes), [0.0] * len(nodes)  # a subtree's height; its root's place
     tops = [0.0] * len(nodes)  # within the parent's band
-    for number, own in reversed(list(enumerate(children))):
+    for number, branches in reversed(list(enumerate(children))):
         half = (max(_NODE_HEIGHT, len(labels[number]) * _LINE_HEIGHT) + _GAP) / 2
         height = 0.0
-        for child in own:
+        for child in branches:
             tops[child], height = height, height + bands[child]
-        middle = sum(tops[end] + middles[end] for end in (own[0], own[-1])) / 2 if own else half
-        for child in own:
+        middle = (
+            sum(tops[end] + middles[end] for end in (branches[0], branches[-1])) / 2
+            if branches
+            else half
+        )
+        for child in branches:
             tops[child] += max(half - middle, 0)
         middles[number] = max(middle, half)
         bands[number] = middles[number] + max(height - middle, half)
-    for number, own in enumerate(children):
-        reach = max((text_width(line) for child in own for line in labels[child]), default=0)
-        for child in own:
+    for number, branches in enumerate(children):
+        reach = max((text_width(line) for child in branches for line in labels[child]), default=0)
+        for child in branches:
             lefts[child] = lefts[number] + widths[number] + 3 * _STUB + reach + 6
 
     scene.width = max(max(map(sum, zip(lefts, widths, strict=True))) + _MARGIN, 320)

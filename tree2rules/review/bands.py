@@ -24,7 +24,11 @@ class Bands:
         if not self._is_by_class:
             measure = self._measure(said)
             tenths = np.quantile(measure, np.linspace(0.1, 0.9, 9)).tolist()
-            self._edges = np.unique([float(f"{edge:.3g}") for edge in tenths])
+            edges = np.unique([float(f"{edge:.3g}") for edge in tenths])
+            # Many rows share a score, so several tenths may have no row between them.
+            rows_up_to = np.sort(measure).searchsorted(edges, "right")
+            has_rows = (np.diff(rows_up_to, prepend=0) > 0) & (rows_up_to < len(measure))
+            self._edges = edges[has_rows] if has_rows.any() else edges[-1:]
             word = "probability" if classes else predictor.schema.target.name
             names = [f"{word} <= {edge:g}" for edge in self._edges] + [
                 f"{word} > {self._edges[-1]:g}"

@@ -182,7 +182,9 @@ def _on_monotony_of_sum(
             )
             yield Finding(ERROR, "undecided", message)
         else:
-            lines = [f"{row_text(row)}: score {own:.6g}" for row, own in zip(*found, strict=True)]
+            lines = [
+                f"{row_text(row)}: score {score:.6g}" for row, score in zip(*found, strict=True)
+            ]
             message = "\n  ".join([f"{measure} can {wrong_way}", *lines])
             yield Finding(ERROR, "not monotone", message, example=found.rows[0])
 
@@ -215,7 +217,7 @@ def _on_data(rule_set: RuleSet, predictor: Predictor, data: Data, target: Any) -
             yield about(WARNING, "unreached", f"decides no row of {table.origin}", [rule])
     if not rule_set.stale and has_target(table, predictor, target):
         counted = zip(rule_set.rules, Tally(predictor, table, target).by_label(), strict=False)
-        differing = [rule for rule, (own, _) in counted if rule.counts not in (None, own)]
+        differing = [rule for rule, (counts, _) in counted if rule.counts not in (None, counts)]
         if differing:
             others = f"and {len(differing) - 1} more have" if len(differing) > 1 else "has"
             message = f"{others} counts that are not those of {table.origin}"

@@ -44,7 +44,7 @@ class ChangedRegion:
     def example(self) -> Row | None:
         """None if it is undecided whether the region has any rows."""
         test, unless, *_, witness = self._change
-        named = {clause.feature for own in (test, *unless) for clause in clauses(own)}
+        named = {clause.feature for each in (test, *unless) for clause in clauses(each)}
         return None if witness is None else self._examples.row(witness, named)
 
     def to_dict(self) -> Any:
@@ -116,7 +116,9 @@ class Diff(Report):
 
     def to_frame(self) -> Any:
         """The moves if there is data, otherwise the regions."""
-        rows = [(" AND ".join(own.conditions), own.old, own.new) for own in self.regions]
+        rows = [
+            (" AND ".join(region.conditions), region.old, region.new) for region in self.regions
+        ]
         regions = ReportTable(("conditions", "old", "new"), rows)
         return (regions if self.moves is None else self.moves).to_frame()
 

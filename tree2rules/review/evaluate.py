@@ -62,7 +62,8 @@ def evaluate(
     }
     earlier = rivals(rule_set, predictor)
     overlap = any(
-        own and rule.name != ELSE for rule, own in zip(rule_set.rules, earlier, strict=True)
+        is_shadowed and rule.name != ELSE
+        for rule, is_shadowed in zip(rule_set.rules, earlier, strict=True)
     )
     labels = list(dict.fromkeys(c for tally in tallies.values() for c in tally.target.classes))
     if positive is not None:

@@ -34,20 +34,17 @@ class Explanation(Report):
         heading = f"{spell(self.outcome)}, by {_title(self.rule)}"
         if self.probabilities:
             shares = (
-                f"{spell(label)} {own:.1%}" for label, own in self.probabilities.items() if own
+                f"{spell(label)} {share:.1%}"
+                for label, share in self.probabilities.items()
+                if share
             )
             heading += f"  [{', '.join(shares)}]"
         return ["\n".join([*(f"#{line}" for line in self.comments), heading]), self.conditions]
 
 
 def _title(name: str) -> str:
-    return (
-        "ELSE: no rule matches"
-        if name == ELSE
-        else "the sum"
-        if name == SUM
-        else f"RULE {spell_rule_name(name)}"
-    )
+    special = {ELSE: "ELSE: no rule matches", SUM: "the sum"}
+    return special.get(name) or f"RULE {spell_rule_name(name)}"
 
 
 class Reasons:
@@ -78,8 +75,8 @@ class Reasons:
             if code != code
             else known[int(code)]
             if code < len(known)
-            else f"{spell(typed.values[own])} (unseen)"
-            for code, own in zip(cells, typed.codes.tolist(), strict=True)
+            else f"{spell(typed.values[position])} (unseen)"
+            for code, position in zip(cells, typed.codes.tolist(), strict=True)
         ]
 
     def conditions(self, rule: int, row: int) -> list[tuple[str, str]]:
@@ -125,7 +122,7 @@ class Reasons:
                 added = self.points(row, _MOST_GROUPS_IN_A_LINE)
                 lines.append(
                     "; ".join(
-                        f"{points:+.4g} for {text} [{value}]" for text, value, points in added
+                        f"{text} [{value}] adds {points:.4g}" for text, value, points in added
                     )
                     or "no group adds points"
                 )
@@ -164,5 +161,5 @@ def count_unusual(predictor: Predictor, matrix: Floats) -> Ints:
 
 def unusual_table(predictor: Predictor, counts: Ints) -> ReportTable:
     names = [predictor.schema.features[position].name for position in predictor.used_features]
-    rows = [(name, *own) for name, own in zip(names, counts.tolist(), strict=True) if any(own)]
+    rows = [(name, *pair) for name, pair in zip(names, counts.tolist(), strict=True) if any(pair)]
     return ReportTable(("column", "missing", "unseen"), rows)

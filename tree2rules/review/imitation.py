@@ -38,7 +38,7 @@ def imitation(
 ) -> tuple[RuleSet, Simplification]:
     """The overrides stay on top. A fifth of the rows is kept back, to measure the agreement on."""
     check_choice("form", form, FORMS)
-    if any(own is not None for own in (options.class_weight, options.flag, options.cost)):
+    if any(given is not None for given in (options.class_weight, options.flag, options.cost)):
         raise OptionError(
             "an imitation follows the sum's own answers. Run cutoff on the sum first."
         )
@@ -82,8 +82,8 @@ def imitation(
         "" if is_labelled else " The data has no outcomes, so the counts are the sum's answers."
     )
     sizes = [
-        (name, *size_of(own), share)
-        for name, own, share in (
+        (name, *size_of(sized), share)
+        for name, sized, share in (
             ("before", model.rule_set, None),
             ("after", rule_set, agreement.get("accuracy", agreement.get("r2"))),
         )

@@ -80,7 +80,7 @@ def with_counts(source: RuleText, rule_set: RuleSet) -> RuleText:
             edits.append((start(line.chosen), end(line.otherwise), decided))
         else:
             last_leaf = max(
-                (leaf.outcome.line or 0 for own in reader.sum_reader.leaves for leaf in own),
+                (leaf.outcome.line or 0 for group in reader.sum_reader.leaves for leaf in group),
                 default=len(pieces),
             )
             place = line_starts[last_leaf] if last_leaf < len(line_starts) else len(text)

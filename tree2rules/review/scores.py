@@ -134,7 +134,8 @@ def side_by_side(
     lines = []
     for measure in filter(MEASURES.__contains__, next(iter(columns.values()))):
         texts = [
-            score_text(measure, own.get(measure, np.nan), positive) for own in columns.values()
+            score_text(measure, scores.get(measure, np.nan), positive)
+            for scores in columns.values()
         ]
         lines.append([texts[0][0], *(Figure(text) for _, text in texts)])
     return ReportTable(["measure", *columns], lines, title)
@@ -223,4 +224,6 @@ def drift(first: Tally, later: Tally, before: dict[str, Any], after: dict[str, A
             rates[0], effective_rows(first), rates[1], effective_rows(later)
         )
         flags["precision"] &= np.abs(rates[0] - rates[1]) >= np.minimum(0.1, np.maximum(*rates) / 2)
-    return [", ".join(name for name, own in flags.items() if own[n]) for n in range(len(shares[0]))]
+    return [
+        ", ".join(name for name, flag in flags.items() if flag[n]) for n in range(len(shares[0]))
+    ]

@@ -56,7 +56,7 @@ def simplified_by_logic(rule_set: RuleSet, keep: Sequence[str]) -> tuple[RuleSet
             result = replace(result, rules=rules, fingerprint=fingerprint(rules, overlapping=True))
     result = as_learned(result, is_edited(rule_set))
     sides = {"before": rule_set.rules, "after": result.rules}
-    rows = [(name, len(own), n_conditions(own)) for name, own in sides.items()]
+    rows = [(name, len(rules), n_conditions(rules)) for name, rules in sides.items()]
     return result, Simplification(ReportTable(("model", "rules", "conditions"), rows), remark)
 
 
@@ -82,10 +82,10 @@ def _with_carried_counts(old: RuleSet, new: RuleSet) -> tuple[Rule, ...] | None:
     return tuple(
         replace(
             rule,
-            counts={label: own[label] for label in labels if own[label]},
+            counts={label: rule_counts[label] for label in labels if rule_counts[label]},
             weights={k: float(f"{sums[k]:.12g}") for k in labels if sums[k]}
             if is_weighted
             else None,
         )
-        for rule, own, sums in zip(new.rules, counts, weights, strict=True)
+        for rule, rule_counts, sums in zip(new.rules, counts, weights, strict=True)
     )

@@ -58,7 +58,9 @@ def _telling_values(name: str, users: Sequence[Predictor]) -> list[Any]:
     features = [predictor.schema[name] for predictor in users]
     values: list[Any] = [value for feature in features for value in feature.values]
     if features[0].is_number:
-        cuts = sorted({cut for own in users for cut in own.cuts(own.schema.positions[name])})
+        cuts = sorted(
+            {cut for predictor in users for cut in predictor.cuts(predictor.schema.positions[name])}
+        )
         above = [
             max(float(math.floor(cut) + 1), just_above(cut))
             for cut in cuts[-1:]
@@ -85,8 +87,8 @@ def _telling_values(name: str, users: Sequence[Predictor]) -> list[Any]:
         kinds.setdefault(
             tuple(
                 _passes(f, c, value)
-                for f, own in zip(features, conditions, strict=True)
-                for c in own
+                for f, tested in zip(features, conditions, strict=True)
+                for c in tested
             ),
             value,
         )
@@ -113,8 +115,8 @@ def compared(old: Predictor, new: Predictor) -> Comparison:
     for predictor in (old, new):
         for position in predictor.used_features:
             users.setdefault(predictor.schema.features[position].name, []).append(predictor)
-    values = {name: _telling_values(name, own) for name, own in users.items()}
-    sizes = [len(own) for own in values.values()]
+    values = {name: _telling_values(name, testers) for name, testers in users.items()}
+    sizes = [len(telling) for telling in values.values()]
     is_exhaustive = math.prod(sizes) <= _MOST_COMBINATIONS
     n_tried, generator = math.prod(sizes) if is_exhaustive else _SAMPLED, np.random.default_rng(0)
     found: dict[object, Disagreement] = {}

@@ -45,8 +45,8 @@ def _diagram(language: str, model: ModelParts, max_depth: int | None) -> str:
             "parent": parent,
             "label": label([line for line in (node.title, caption(predictor, node)) if line]),
             "edge": label(textwrap.wrap(node.edge, 36, break_on_hyphens=False)),
-            "colour": (own := outcome_colour(predictor, node)),
-            "fill": own and tint(own),
+            "colour": (colour := outcome_colour(predictor, node)),
+            "fill": colour and tint(colour),
         }
         for number, parent, node in walk(outline(predictor, with_counts, max_depth))
     ]

@@ -14,5 +14,5 @@ class Expression(NamedTuple):
 def joined(parts: Sequence[Expression], word: str, kind: int) -> Expression:
     if len(parts) == 1:
         return parts[0]
-    texts = [text if own in (ALONE, kind) else f"({text})" for text, own in parts]
+    texts = [text if text_kind in (ALONE, kind) else f"({text})" for text, text_kind in parts]
     return Expression(f" {word} ".join(texts), kind)

@@ -62,7 +62,7 @@ def leaf_masks(predictor: Predictor) -> LeafMasks | None:
     if most_leaves > 64 or not 0 < sum(sizes) * len(groups) <= _MOST_WORDS:
         return None
     first_line = dict(zip(used, np.cumsum([0, *sizes]).tolist(), strict=False))
-    tops = {position: np.array([*own, np.inf]) for position, own in cuts.items()}
+    tops = {position: np.array([*limits, np.inf]) for position, limits in cuts.items()}
     by_tree = np.empty((len(groups), sum(sizes)), np.uint64)
     for words, group in zip(by_tree, groups, strict=True):
         tree = group.router.tree

@@ -88,8 +88,8 @@ def outline(predictor: Predictor, with_counts: bool, max_depth: int | None = Non
     sizes = tree.summed_up(tree.is_leaf * 1)
 
     def leaf(edge: str, rule: int) -> Node:
-        own = counts[rule].tolist() if with_counts else None
-        return Node(edge, shown(predictor.outcomes[rule]), rule, own)
+        rule_counts = counts[rule].tolist() if with_counts else None
+        return Node(edge, shown(predictor.outcomes[rule]), rule, rule_counts)
 
     def node_at(number: int, edge: str) -> Node:
         if tree.is_leaf[number]:
@@ -107,14 +107,18 @@ def outline(predictor: Predictor, with_counts: bool, max_depth: int | None = Non
             node.n_hidden = sizes.item(number)
             continue
         position = tree.feature.item(number)
-        for child, own in zip(tree.children(number), tree.branch_conditions(number), strict=True):
-            reaching = known[position] & own if position in known else own
+        for child, rule_counts in zip(
+            tree.children(number), tree.branch_conditions(number), strict=True
+        ):
+            reaching = known[position] & rule_counts if position in known else rule_counts
             if not is_empty(reaching):
                 said = (
-                    reaching if isinstance(own, Categories) else own.with_missing(reaching.missing)
+                    reaching
+                    if isinstance(rule_counts, Categories)
+                    else rule_counts.with_missing(reaching.missing)
                 )
                 feature = tree.features[position]
-                said = own if feature.is_number and feature.missing_as is not None else said
+                said = rule_counts if feature.is_number and feature.missing_as is not None else said
                 node.children.append(node_at(child, condition_label(feature, said)))
                 stack.append((child, node.children[-1], depth + 1, {**known, position: reaching}))
     if predictor.router.overrides:

@@ -30,25 +30,25 @@ def rules_table(rule_set: RuleSet) -> ReportTable:
         name: [label(name, box[name]) if name in box else None for box in boxes]
         for name, _ in uses.most_common()
     }
-    own: dict[str, list[Any]] = {"rule": [rule.name for rule in rules]}
+    leading: dict[str, list[Any]] = {"rule": [rule.name for rule in rules]}
     ors = [tuple(part for part in rule.conditions if isinstance(part, AnyOf)) for rule in rules]
     if any(ors):
-        own["also"] = [notation.line(test) or None for test in ors]
-    own["outcome"] = [rule.outcome for rule in rules]
+        leading["also"] = [notation.line(test) or None for test in ors]
+    leading["outcome"] = [rule.outcome for rule in rules]
     if not rule_set.stale and any(rule.counts for rule in rules):
-        own["rows"] = [sum((rule.counts or {}).values()) for rule in rules]
+        leading["rows"] = [sum((rule.counts or {}).values()) for rule in rules]
         if schema.target.classes:
-            hits = zip(rules, own["rows"], strict=True)
-            own["precision"] = [
+            hits = zip(rules, leading["rows"], strict=True)
+            leading["precision"] = [
                 (r.counts or {}).get(r.outcome, 0) / n if n else None for r, n in hits
             ]
     if any(rule.comments for rule in rules):
-        own["comment"] = [" ".join(map(str.strip, rule.comments)) or None for rule in rules]
-    names = ["rule", *features, *list(own)[1:]]
+        leading["comment"] = [" ".join(map(str.strip, rule.comments)) or None for rule in rules]
+    names = ["rule", *features, *list(leading)[1:]]
     for position in range(1, len(features) + 1):
         while names.count(names[position]) > 1:
             names[position] += " (feature)"
-    columns = [own.pop("rule"), *features.values(), *own.values()]
+    columns = [leading.pop("rule"), *features.values(), *leading.values()]
     return ReportTable(
         names, list(zip(*columns, strict=True)), formats={"precision": ".1%", "outcome": ""}
     )

@@ -40,7 +40,9 @@ def _rules_on_one_feature(predictor: Predictor, position: int) -> RuleSet:
     feature = predictor.schema.features[position]
     conditions: list[Condition] = [Numbers.at_most(cut) for cut in predictor.cuts(position)]
     conditions += [Categories(frozenset([value]), False, False) for value in feature.values]
-    conditions = [two_valued(own) if feature.kind == "flag" else own for own in conditions]
+    conditions = [
+        two_valued(condition) if feature.kind == "flag" else condition for condition in conditions
+    ]
     tests = [~feature.anything.with_missing(False), *conditions[:_MOST_TESTS]]
     rules = [Rule(str(n), (Clause(feature.name, test),), 0.0) for n, test in enumerate(tests)]
     return RuleSet(Schema((feature,), Target("")), (*rules, Rule(ELSE, (), 0.0)))

@@ -61,7 +61,7 @@ def verify(
     for name in options.keys() - {"layout", "prefix", "columns", "name_case"}:
         raise OptionError(f"verify has no option {name!r}")
     addresses = _addresses(engine, file)
-    if table and not any(own.location or own.engine == "spark" for own in addresses):
+    if table and not any(address.location or address.engine == "spark" for address in addresses):
         raise OptionError(
             f"a table needs its database: give a URL or a file with {option('engine')}"
         )
@@ -80,7 +80,7 @@ def _addresses(engine: str | Sequence[str] | None, file: PathLike | None) -> lis
         check_choice("kind of export", language := format_of(file), ["sql", *TRIALS])
         usual = ["sqlite" if language == "sql" else language]
     given = [engine] if isinstance(engine, str | Path) else engine or usual
-    addresses = [address_of(str(own)) for own in given]
+    addresses = [address_of(str(each)) for each in given]
     for name, _ in addresses:
         check_choice("engine", name, [*ENGINES, *TRIALS])
         if file is not None and name not in (ENGINES if usual == ["sqlite"] else usual):
@@ -113,7 +113,7 @@ class _Verifier:
         kinds = ["prediction", "rule"] + ["probability"] * model.has_probabilities
         kinds += ["score"] * (predictor.sum is not None)
         self._judge = Judge(predictor, kinds)
-        query = Query(**{name: own for name, own in options.items() if name != "prefix"})
+        query = Query(**{name: value for name, value in options.items() if name != "prefix"})
         prefix = options.get("prefix", "")
         self._sql = sql_trials.SqlExport(model, query, kinds, prefix, earlier)
         self._is_reached = np.zeros(len(predictor.values.names), np.bool_)

@@ -25,6 +25,8 @@ def data_thresholds(low: Floats, high: Floats, columns: Ints, matrix: Floats, ro
         middle = np.minimum(middle, np.nextafter(high, -np.inf))
     thresholds = np.empty(len(low))
     for column in np.unique(columns).tolist():
-        values, own = np.sort(matrix[rows, column]), columns == column
-        thresholds[own] = values[np.searchsorted(values, middle[own], "right") - 1]
+        values, is_this_column = np.sort(matrix[rows, column]), columns == column
+        thresholds[is_this_column] = values[
+            np.searchsorted(values, middle[is_this_column], "right") - 1
+        ]
     return thresholds + 0.0

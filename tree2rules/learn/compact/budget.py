@@ -23,7 +23,9 @@ def likeliest_parts(teaching: Teaching, rows: Flags, positive: int, room: float)
     rates, found = teaching.predictions[positive, rows], []
     for column in teaching.soft.table.columns.candidates.tolist():
         bins, binning = table.columns.by_column[column][rows], table.binnings[column]
-        sizes, hits = (np.bincount(bins, own, binning.size) for own in (counts, counts * rates))
+        sizes, hits = (
+            np.bincount(bins, amounts, binning.size) for amounts in (counts, counts * rates)
+        )
         known = np.arange(binning.size - 1)
         if binning.feature.is_number:
             orders = [known, known[::-1]]

@@ -52,8 +52,8 @@ class ListFinisher:
         while (excess := self.excess(listing)) > 0:
             reached = self._reached(self._tests(listing), teaching.sample.examples)
             sizes, hits = (
-                np.bincount(reached, teaching.sample.counts * own, len(listing.labels))
-                for own in (1, teaching.predictions[positive])
+                np.bincount(reached, teaching.sample.counts * factor, len(listing.labels))
+                for factor in (1, teaching.predictions[positive])
             )
             place = int(np.argmin(hits[:-1] / np.maximum(sizes[:-1], 1e-9)))
             before, (rule, *after) = listing.rules[:place], listing.rules[place:]

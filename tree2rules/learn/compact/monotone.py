@@ -33,7 +33,9 @@ def monotone_tree(
         return float((explained(student.sums(tree)) - size[1])[tree.column < 0].sum())
 
     discounts = (dict.fromkeys(columns, discount) for discount in _DISCOUNTS)
-    return max((_grown(student, own, root, *size, is_allowed) for own in discounts), key=value)
+    return max(
+        (_grown(student, discount, root, *size, is_allowed) for discount in discounts), key=value
+    )
 
 
 def _grown(

@@ -44,7 +44,10 @@ class _Node:
         for split in splits:
             left = split.goes_left.take(by_column[split.column].take(self.rows)) @ labels
             sums = enumerate((left, self.sums - left))
-            sides = (_Node(self.search, self.depth + 1, own, self, (split, n)) for n, own in sums)
+            sides = (
+                _Node(self.search, self.depth + 1, branch_sums, self, (split, n))
+                for n, branch_sums in sums
+            )
             found.append(_Branching(split, *sides))
         return found
 

@@ -42,7 +42,7 @@ def on_more_leaves(found: SmallTree, constraints: Constraints) -> list[str]:
         return ["More rules would add little on new rows."] if len(extra) > 1 else []
     size = n_leaves + int(np.argmax(extra >= 0.9 * extra.max()))
     gain = extra[size - n_leaves]
-    return [f"With {option('max_leaves')} {size}, R² on new rows would be about {gain:.2f} higher."]
+    return [f"With {option('max_leaves', size)}, R² on new rows would be about {gain:.2f} higher."]
 
 
 def size_table(found: SmallTree) -> ReportTable | None:
@@ -51,7 +51,7 @@ def size_table(found: SmallTree) -> ReportTable | None:
     n_leaves = len(found.predictor.outcomes)
     n_splits = max(len(np.trim_zeros(held_out.training_gains, "b")), n_leaves - 1)
     training, unseen = (
-        1 - np.append(0, own.cumsum()) for own in (held_out.training_gains, held_out.gains)
+        1 - np.append(0, gains.cumsum()) for gains in (held_out.training_gains, held_out.gains)
     )
     sizes = np.unique(
         np.append(np.rint(np.geomspace(1, n_splits + 1, 16)), n_leaves).astype(np.int64)

@@ -89,10 +89,10 @@ def insertion_gains(
     for candidate in range(len(labels)):
         for place in range(len(by_owner)):
             by_owner[place] = 0.0
-        own = worth[labels[candidate]]
+        candidate_worth = worth[labels[candidate]]
         for position in range(ends[candidate], ends[candidate + 1]):
             row = unsigned(rows[unsigned(position)])
-            by_owner[unsigned(owner[row])] += own[row] - current[row]
+            by_owner[unsigned(owner[row])] += candidate_worth[row] - current[row]
         gain, gains[candidate] = 0.0, -np.inf
         for place in range(len(by_owner) - 1, -1, -1):
             gain += by_owner[place]

@@ -96,9 +96,11 @@ def tally(entries: Ints, amounts: Floats, weighted: bool, sums: Floats) -> tuple
         weight = squares = first = second = 0.0
         for position in range(len(entries)):
             row, label = row_of(entries[position]), class_of(entries[position])
-            own, amount = (amounts[row, WEIGHT], amounts[row, AMOUNT]) if weighted else (1.0, 1.0)
-            weight += own
-            squares += amount * amount / own
+            row_weight, amount = (
+                (amounts[row, WEIGHT], amounts[row, AMOUNT]) if weighted else (1.0, 1.0)
+            )
+            weight += row_weight
+            squares += amount * amount / row_weight
             if n_classes > 2:
                 sums[label] += amount
             else:  # adding in registers spares each row a wait for the last one's store

@@ -128,9 +128,9 @@ def partition(
             if not goes_on[node]:
                 continue
             rows = source[bounds[node] : bounds[node + 1]]
-            own = starts[splits[FIRST_CHILD, node] :][: splits[N_BRANCHES, node]]
-            if len(own) == 2 and not splits[N_SPREAD, node]:
-                left, right = own[0], own[1]
+            child_starts = starts[splits[FIRST_CHILD, node] :][: splits[N_BRANCHES, node]]
+            if len(child_starts) == 2 and not splits[N_SPREAD, node]:
+                left, right = child_starts[0], child_starts[1]
                 for position in range(len(rows)):
                     row = rows[position] & ROW_MASK
                     prefetch(rows, position + 256)
@@ -138,8 +138,8 @@ def partition(
                     target[unsigned(left + ((right - left) & -branch))] = rows[position]
                     left, right = left + 1 - branch, right + branch
                 continue
-            for branch in range(len(own)):
-                cursors[branch] = own[branch]
+            for branch in range(len(child_starts)):
+                cursors[branch] = child_starts[branch]
             for position in range(len(rows)):
                 entry = rows[position]
                 branch = signed(branch_of[row_of(entry)])
@@ -148,8 +148,8 @@ def partition(
                     cursors[unsigned(branch)] += 1
                     continue
                 entry = entry & ~ROW_MASK | first_copy[row_of(entry)]
-                for branch in range(len(own)):
-                    if own[branch] >= 0:
+                for branch in range(len(child_starts)):
+                    if child_starts[branch] >= 0:
                         target[cursors[branch]] = entry
                         cursors[branch] += 1
                         entry += 1

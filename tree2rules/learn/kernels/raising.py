@@ -97,7 +97,7 @@ def prune_with_raising(
     cells, row_stride, column_stride, classes, n_rows, rows, weights, least_fraction = training
     steps, routes, n_branches, is_leaf, replacement, sums, heaviest = nodes
     errors, tasks, branches, cursors, shares = scratch
-    own = sums[len(sums) - 1]
+    node_sums = sums[len(sums) - 1]
     size = _push(tasks, 0, _PRUNE, 0, 0, n_rows, n_rows, len(errors) - 1)
     while size:
         size -= 1
@@ -120,8 +120,8 @@ def prune_with_raising(
         while replacement[node] != node:
             node = replacement[node]
         if kind == _PRUNE or is_leaf[node]:
-            counted = sums[node] if kind == _PRUNE else own
-            for label in range(len(own)):
+            counted = sums[node] if kind == _PRUNE else node_sums
+            for label in range(len(node_sums)):
                 counted[label] = 0.0
             for position in range(start, end):
                 counted[classes[rows[position]]] += weights[position]

@@ -44,8 +44,11 @@ def fit_scorecard(
         spread = float(
             np.sqrt(np.average((examples.targets - mean) ** 2, weights=examples.weights))
         )
-        targets = scores = soft.values[0].astype(np.float64) * spread + mean
-        unit, weights = round_unit(spread), soft.weights
+        # A sum has so few parameters that real quantities teach it as much as the teacher does,
+        # and blends only mislead it.
+        targets = scores = np.add(soft.values[0], soft.labels[0], dtype=float) / 2 * spread + mean
+        unit, weights = round_unit(spread), soft.label_weights
+        row_weights = weights
     else:
         edge = 0.5 / examples.n_rows if teaching.sample.is_tiny else 1e-4
         targets = soft.values[positive].astype(np.float64).clip(edge, 1 - edge)
@@ -53,6 +56,7 @@ def fit_scorecard(
             np.log(targets / (1 - targets)),
             soft.weights * np.sqrt(targets * (1 - targets)),
         )
+        row_weights = soft.weights
         unit = math.log(2) / scale.to_double if scale else _LOG_ODDS_UNIT
     selector = Selector(soft.table, scores, weights, soft.counts, teaching.min_leaf, directions)
     splits = selector.chosen(max_conditions if teaching.has_signal else 0)
@@ -68,7 +72,7 @@ def fit_scorecard(
         Split(s.column, s.goes_left ^ turned) for s, turned in zip(splits, is_turned, strict=True)
     ]
     passing = np.column_stack([np.ones(len(targets), np.bool_), *map(soft.table.left_rows, splits)])
-    fitter = PointFitter(passing, targets, soft.weights, positive is not None)
+    fitter = PointFitter(passing, targets, row_weights, positive is not None)
     start, *points = fitter.rounded(np.array([0, *signs]), unit).tolist()
     link, digits = Link("identity" if positive is None else "logistic"), -round(math.log10(unit))
     if scale:
@@ -120,7 +124,9 @@ def _first_match_lists(scored: list[_Scored], digits: int) -> Iterator[list[_Sco
 
     lists: list[list[_Scored]] = []
     for item in scored:
-        home = next((own for own in lists if all(are_compatible(item[0], c) for c, _ in own)), None)
+        home = next(
+            (listed for listed in lists if all(are_compatible(item[0], c) for c, _ in listed)), None
+        )
         if home is None:
             lists.append(home := [])
         home.append(item)

@@ -13,7 +13,7 @@ from tree2rules.core.tree import Flags, Floats
 from tree2rules.learn.compact.bins import BinnedTable, Split
 
 _SWEEPS = 3
-_LEAST_GAIN = 0.0004  # of the teacher's variance
+_LEAST_GAIN = 0.0002  # of the teacher's variance
 
 
 class Term(NamedTuple):

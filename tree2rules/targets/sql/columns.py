@@ -64,7 +64,7 @@ class Column:
             return Expression(f"{subject} {'<>' if negated else '='} {values[0]}")
         size, word = self.dialect.max_in_list, "NOT IN" if negated else "IN"
         lists = [", ".join(values[start : start + size]) for start in range(0, len(values), size)]
-        return either([Expression(f"{subject} {word} ({own})") for own in lists], not negated)
+        return either([Expression(f"{subject} {word} ({listed})") for listed in lists], not negated)
 
 
 class NumberColumn(Column):
@@ -99,7 +99,7 @@ class NumberColumn(Column):
         return f"{subject} {operator} {self.dialect.threshold(number)}"
 
     def member(self, condition: Categories) -> Expression:
-        values = [literal(self.dialect, own) for own in self.feature.in_order(condition.listed)]
+        values = [literal(self.dialect, value) for value in self.feature.in_order(condition.listed)]
         return self.listed(self.number, values, condition.others)
 
     def _is_nan(self, missing: bool) -> list[Expression]:
@@ -197,9 +197,9 @@ class FoldedTextColumn(Column):
             groups = {self._trimmed: list(texts)}
         exactly = "{0}" if dialect.functions_drop_collation else dialect.compared_column
         tests = [
-            self.listed(exactly.format(subject), _texts(dialect, own), negated)
-            for subject, own in groups.items()
-            if own
+            self.listed(exactly.format(subject), _texts(dialect, spelt), negated)
+            for subject, spelt in groups.items()
+            if spelt
         ]
         return either(tests, not negated)
 
