@@ -117,6 +117,9 @@ def run() -> None:
     # Importing numba and polars makes many objects and no garbage. Sweeping them, as they are
     # made and again at exit, would take a fifth of a short command's time.
     gc.set_threshold(200_000)
+    # numba imports SciPy, if it is there, to look for linear algebra that no kernel uses. That
+    # takes 0.26 s of the 1.2 s that `predict` needs for a small table.
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
     for name in ("SIGTERM", "SIGHUP"):  # leaving by an exception removes a half-written file
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
