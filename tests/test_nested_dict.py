@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tree2rules as t2r
@@ -64,3 +65,31 @@ def test_malformed_dicts():
     ):
         with pytest.raises(t2r.ModelError):
             t2r.from_dict(tree)
+
+
+@pytest.mark.parametrize("keys", [("1", "0"), ("yes", "no"), (True, False)])
+def test_a_question_is_a_cut(keys):
+    model = t2r.from_dict({"density<=0.42": dict(zip(keys, ["bad", "good"], strict=True))})
+    assert outcomes(model, [{"density": 0.42}, {"density": 0.43}]) == ["bad", "good"]
+
+
+MELON = {"纹理": {"清晰": 1, "模糊": 0}}
+FROM_PYTHON_2 = "(dp0\nS{}\np1\n(dp2\nS{}\np3\nI1\nsS{}\np4\nI0\nss.".format(
+    *(repr(word.encode())[1:] for word in ("纹理", "清晰", "模糊"))
+).encode()
+WITH_NUMPY = {"纹理": {np.str_("清晰"): np.int64(1), "模糊": np.int64(0)}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(MELON).encode(),
+        str(MELON).encode(),
+        FROM_PYTHON_2,
+        FROM_PYTHON_2.replace(b"\n", b"\r\n"),
+        *(pickle.dumps(WITH_NUMPY, protocol) for protocol in (0, 2, 4)),
+    ],
+)
+def test_a_dict_as_readers_save_it(tmp_path, content):
+    (path := tmp_path / "tree.txt").write_bytes(content)
+    assert t2r.load(path).to_dict() == MELON

@@ -252,3 +252,34 @@ def test_a_changed_scikit_learn_is_noticed(monkeypatch):
     )
     with pytest.raises(t2r.ModelError, match="differ from scikit-learn"):
         t2r.from_sklearn(pipeline)
+
+
+@pytest.mark.parametrize("curve", [np.log1p, np.log, np.sqrt])
+def test_a_rising_function_folds_into_the_cut(curve):
+    X, y = load_iris(return_X_y=True)
+    first = steps.FunctionTransformer(curve), steps.StandardScaler()
+    pipeline = make_pipeline(*first, DecisionTreeClassifier(random_state=0)).fit(X, y)
+    model = t2r.parse(t2r.from_sklearn(pipeline, class_names=list("abc")).to_text())
+    cuts = [cut for cut in model.predictor.cuts(3) if cut > 0]
+    rows = np.tile(X, (2 * len(cuts), 1))
+    rows[:, 3] = np.repeat([*cuts, *np.nextafter(cuts, 9)], len(X))
+    assert model.predict(rows).tolist() == np.take(list("abc"), pipeline.predict(rows)).tolist()
+
+
+def test_one_output_of_several():
+    X, y = load_iris(return_X_y=True)
+    tree = DecisionTreeClassifier(max_depth=3).fit(X, np.c_[y, X[:, 0] > 6])
+    with pytest.raises(t2r.ModelError, match="output=0"):
+        t2r.from_sklearn(tree)
+    for output in (0, 1):
+        model = t2r.from_sklearn(tree, output=output)
+        assert np.allclose(model.predict_proba(X), tree.predict_proba(X)[output])
+
+
+@pytest.mark.parametrize("imputes", [False, True])
+def test_none_in_a_text_column_is_missing(imputes):
+    frame = pd.DataFrame({"x": pd.Series(["a", "b", None, "a"] * 5, dtype=object)})
+    first = [SimpleImputer(strategy="constant", fill_value="b")] * imputes
+    pipeline = make_pipeline(*first, steps.OneHotEncoder(), DecisionTreeClassifier())
+    pipeline.fit(frame, [0, 1, 2, 0] * 5)
+    assert t2r.from_sklearn(pipeline).predict(frame).tolist() == pipeline.predict(frame).tolist()

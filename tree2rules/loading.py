@@ -1,6 +1,8 @@
 """Models from text and files."""
 
+import ast
 import json
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tree2rules.core.errors import ModelError
 from tree2rules.core.predictor import Predictor
 from tree2rules.files import PathLike, decoded, read_bytes
-from tree2rules.importers import boosters, nested_dict
+from tree2rules.importers import boosters, nested_dict, pickles
 from tree2rules.language.json_reading import from_content
 from tree2rules.language.rule_text import RuleText
 from tree2rules.logic.compile import Gap, compile_rules
@@ -67,13 +69,23 @@ def _load_text(path: PathLike, content: bytes) -> Model:
     return parse(decoded(content, path, "utf-8"), str(path))
 
 
+def _load_printed_dict(path: PathLike, content: bytes) -> Model:
+    try:
+        tree = ast.literal_eval(decoded(content, path).strip())
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise ModelError(f"{path} is not a dict of plain text and numbers") from None
+    return from_dict(tree)
+
+
 def _loader(path: PathLike, content: bytes) -> Callable[[PathLike, bytes], Model]:
     """Tutorials save pickles and JSON as .txt too, so a file's start counts before its ending."""
     ending = Path(path).suffix.lower()
     if library := boosters.library_of(content):
         return lambda path, _: getattr(boosters, f"from_{library}")(path)
     if ending in (".pkl", ".pickle", ".joblib") or content.startswith((b"\x80", b"(d", b"}")):
-        return lambda path, content: from_dict(nested_dict.unpickled(content, str(path)))
+        return lambda path, content: from_dict(pickles.unpickled(content, str(path)))
+    if re.match(rb"(\xef\xbb\xbf)?\s*\{\s*u?'", content):
+        return _load_printed_dict
     if ending == ".json" or content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
         return lambda path, content: from_json(decoded(content, path), str(path))
     return _load_text

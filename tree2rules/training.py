@@ -11,6 +11,7 @@ from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import RuleSet
 from tree2rules.core.sums import sum_rule
 from tree2rules.data.examples import Examples, known_examples, training_examples, with_class_weights
+from tree2rules.data.features import ColumnChoices
 from tree2rules.data.inputs import Data
 from tree2rules.language.edits import as_learned
 from tree2rules.learn.cutoff import Cutoff, positive_position, with_cutoff
@@ -58,7 +59,7 @@ def train(
     chosen.criterion = chosen.criterion and chosen.criterion.replace("_", "-")
     given = chosen.given() + ["validation"] * (validation is not None) + ["explain"] * explain
     given += ["simplify"] * simplify
-    learner = chosen_learner(chosen.algorithm, given)
+    learner = chosen_learner(chosen.algorithm, [n for n in given if n not in ColumnChoices._fields])
     if simplify and chosen.monotone:
         raise OptionError(
             "a rule list cannot be kept monotone, so simplify cannot go with monotone"
@@ -69,9 +70,16 @@ def train(
         is_quantity=_is_quantity(task, learner, chosen),
         weights=weights,
         ignore=ignore,
-        categorical=chosen.categorical,
+        choices=ColumnChoices(*(getattr(chosen, name) for name in ColumnChoices._fields)),
         feature_names=feature_names,
     )
+    for feature in examples.schema.features:
+        for column in feature.columns if feature.formula else ():
+            if column.name in (chosen.monotone or ()):
+                raise OptionError(
+                    f"{column.name!r} cannot be kept monotone, since {feature.name!r} "
+                    "changes with it"
+                )
     held_out = None if validation is None else _validation(examples, validation, weights)
     examples, held_out = with_class_weights(chosen.class_weight, examples, held_out)
     job = Job(chosen, *_positive_and_cutoff(examples, chosen), held_out, explain, progress)

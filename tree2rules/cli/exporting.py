@@ -10,6 +10,7 @@ from tree2rules.cli import options as o
 from tree2rules.cli.console import check_model_output, check_output, emit, emit_report, model_format
 from tree2rules.cli.options import option
 from tree2rules.cli.reading import Reading, reads_data
+from tree2rules.db.urls import address_of
 from tree2rules.targets.table import TARGETS
 
 
@@ -97,6 +98,8 @@ def verify(
         layout=layout, prefix=prefix, columns=o.pairs(columns, "--column"), name_case=name_case
     )
     rows = read(data)
-    report = t2r.load(model).verify(engine, rows, file=file, table=table, **options)
+    if rows and rows.database and not any(address_of(text).location for text in o.listed(engine)):
+        table = None  # it names the data's table
+    report = t2r.load(model).verify(o.listed(engine), rows, file=file, table=table, **options)
     emit_report(report, as_json, None)
     raise Exit(0 if report.ok else 1)

@@ -63,6 +63,20 @@ def train(
     class_weight: o.ClassWeight = None,
     ignore: o.Ignore = None,
     categorical: o.Categorical = None,
+    ordered: Annotated[
+        list[str] | None, option("A column's categories, from the lowest.", metavar="COLUMN=A,B,C")
+    ] = None,
+    use: Annotated[
+        list[str] | None,
+        option("Learn from a column that is left out, such as dates.", metavar="COLUMN"),
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        option("A number that means missing: -999, or Income=-999.", metavar="CODE"),
+    ] = None,
+    derive: Annotated[
+        list[str] | None, option('Add a feature: "burden = Debt / Income".', metavar="FORMULA")
+    ] = None,
     simplify: Annotated[
         bool, option("Turn the tree into a short rule list.", "--simplify")
     ] = False,
@@ -104,6 +118,10 @@ def train(
             class_weight=o.class_weights(class_weight),
             ignore=ignore,
             categorical=categorical,
+            ordered=o.pairs(ordered, "--ordered"),
+            use=use,
+            missing=o.missing_codes(missing),
+            derive=derive,
             simplify=simplify,
             explain=explain,
             threads=threads,
@@ -263,7 +281,7 @@ def simplify(
         class_weight=o.class_weights(class_weight),
         max_rules=max_rules,
         max_conditions=max_conditions,
-        keep=keep,
+        keep=keep and o.listed(keep, loaded.predictor.values.names),
         algorithm=algorithm,
         ignore=ignore,
         positive=positive,
@@ -304,7 +322,12 @@ def cutoff(
     check_model_output(output, force, data, origin=(model, loaded))
     share = o.amount(flag, "--flag")
     new = loaded.cutoff(
-        file, positive=positive, target=target, flag=share, cost=cost, keep=keep or ()
+        file,
+        positive=positive,
+        target=target,
+        flag=share,
+        cost=cost,
+        keep=o.listed(keep, loaded.predictor.values.names),
     )
     emit_edited(new, output)
     say("\n".join(new.notes.remarks if new.notes else ()))

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ def option(help: str, *names: str, metavar: str | None = None, panel: str | None
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules or .json file.")]
 DataPath = Annotated[
-    str, Argument(metavar="DATA", help="A CSV, Parquet, .xlsx or JSON Lines file; - reads stdin.")
+    str, Argument(metavar="DATA", help="A data file or a database; - reads stdin.")
 ]
 OutputPath = Annotated[
     Path | None,
@@ -88,10 +89,39 @@ def class_weights(texts: list[str] | None) -> Any:
 
 
 def pairs(texts: list[str] | None, name: str) -> dict[str, str]:
+    """A comma starts another pair, if every piece is one."""
+    items = []
     for text in texts or []:
         if "=" not in text:
             raise OptionError(f"{name} takes NAME=VALUE, not {text!r}")
-    return dict(text.rsplit("=", 1) for text in texts or [])
+        pieces = text.split(",")
+        items += pieces if all("=" in piece for piece in pieces) else [text]
+    return dict(item.rsplit("=", 1) for item in items)
+
+
+def listed(texts: list[str] | None, whole: Container[str] = ()) -> list[str]:
+    """Text with commas is a list, unless it is a URL or one of `whole`."""
+    return [
+        item
+        for text in texts or []
+        for item in ([text] if text in whole or "://" in text else text.split(","))
+    ]
+
+
+def missing_codes(texts: list[str] | None) -> dict[str, list[float]]:
+    """`-999,-1` is for every column, and `Income=-999,-1` for one."""
+    codes: dict[str, list[float]] = {}
+    for text in texts or []:
+        column = "*"
+        for piece in text.split(","):
+            name, _, number = piece.rpartition("=")
+            try:
+                codes.setdefault(column := name or column, []).append(float(number))
+            except ValueError:
+                raise OptionError(
+                    f"--missing takes NUMBER or COLUMN=NUMBER, not {text!r}"
+                ) from None
+    return codes
 
 
 def amount(text: str | None, name: str) -> float | None:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, overload
 
@@ -23,6 +23,18 @@ class Reading:
         str | None, option("The separator, if it is not found rightly.", panel=_PANEL)
     ] = None
     decimal: Annotated[str | None, option("The decimal mark: . or ,", panel=_PANEL)] = None
+    sheet: Annotated[str | None, option("The sheet. Default: the largest.", panel=_PANEL)] = None
+    header: Annotated[
+        int | None,
+        option("The header's line, or 0 if there is none.", metavar="LINE", panel=_PANEL),
+    ] = None
+    table: Annotated[
+        str | None, option("The table of a database.", metavar="NAME", panel=_PANEL)
+    ] = None
+    query: Annotated[str | None, option("A SELECT on a database.", metavar="SQL", panel=_PANEL)] = (
+        None
+    )
+    sample: Annotated[int | None, option("Draw this many rows.", metavar="N", panel=_PANEL)] = None
 
     @overload
     def __call__(self, path: str) -> "File": ...
@@ -36,7 +48,7 @@ class Reading:
         separator = {"\\t": "\t", "tab": "\t", "space": " "}.get(
             self.separator or "", self.separator
         )
-        return None if path is None else File(path, self.encoding, separator, self.decimal)
+        return None if path is None else File(path, **asdict(replace(self, separator=separator)))
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -108,7 +108,9 @@ def evaluate(
     sort: Annotated[str | None, option("Order the rules by this column, such as lift.")] = None,
     table: Annotated[
         str | None,
-        option("Write a SQL query on this table, in place of reading DATA.", metavar="NAME"),
+        option(
+            "The table of DATA's database. Without DATA, write a SQL query on it.", metavar="NAME"
+        ),
     ] = None,
     dialect: o.Dialect = None,
     columns: o.ColumnNames = None,
@@ -127,8 +129,8 @@ def evaluate(
     for_sql = o.given(dialect=dialect, columns=o.pairs(columns, "--column"), name_case=name_case)
     if table and not (data or weights or sort):
         emit(t2r.load(model).evaluation_sql(table=table, **shared, **for_sql), output)
-    elif data and not (table or for_sql):
-        tables = {str(path): read(path) for path in data}
+    elif data and not for_sql and (not table or any(read(path).database for path in data)):
+        tables = {str(file): file for file in map(read, data)}
         report = t2r.load(model).evaluate(tables=tables, weights=weights, sort=sort, **shared)
         emit_report(report, as_json, output)
     else:

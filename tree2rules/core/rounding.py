@@ -23,13 +23,29 @@ Steps = tuple[tuple[str, float], ...]  # each keeps numbers in their order
 _INFINITY = 0x7FF0_0000_0000_0000
 
 
+# Steps of imported pipelines that rule text cannot name: each function, and its lowest input.
+CURVES: dict[str, tuple[Any, float]] = {
+    "log": (np.log, 0.0),
+    "log2": (np.log2, 0.0),
+    "log10": (np.log10, 0.0),
+    "log1p": (np.log1p, -1.0),
+    "sqrt": (np.sqrt, 0.0),
+    "cbrt": (np.cbrt, -np.inf),
+    "arcsinh": (np.arcsinh, -np.inf),
+}
+
+
 def is_step(operation: Any, number: float) -> bool:
     return operation in OPERATIONS and (number > 0 or operation in ("minus", "plus"))
 
 
 def scaled(steps: Steps, values: Any) -> Any:
     for operation, number in steps:
-        values = OPERATIONS[operation](values, number)
+        if operation in CURVES:  # its number is the lowest input
+            with np.errstate(divide="ignore"):
+                values = CURVES[operation][0](np.maximum(values, number))
+        else:
+            values = OPERATIONS[operation](values, number)
     return values
 
 

@@ -1,11 +1,13 @@
 """The columns that a model reads and the one that it predicts."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
-from tree2rules.core.condition import ANY_CATEGORY, ANY_NUMBER, Condition, Value
+from tree2rules.core.condition import ANY_CATEGORY, ANY_NUMBER, Condition, Numbers, Value
 from tree2rules.core.errors import ModelError
 from tree2rules.core.folding import ANY_CASE, EXACT, are_alike, spellings_of
 from tree2rules.core.limits import MOST_CATEGORIES, MOST_CELLS, MOST_CLASSES
@@ -19,10 +21,23 @@ class Unseen(Enum):
     AS_MISSING = "missing"
 
 
+VERSUS = "vs"  # the operator that compares two columns
+DATE_RANGE = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
+
+
+class Formula(NamedTuple):
+    """`+`, `-`, `*` or `/`; or `vs`, which gives -1, 0 or 1, and for two texts 0 or 1."""
+
+    operator: str
+    left: "Operand"
+    right: "Operand"
+
+
 @dataclass(frozen=True)
 class Feature:
-    """An input column.
+    """A column that rules may test, or a formula of columns.
 
+    Dates and ordered categories are numbers here: days since 1970, and positions in `levels`.
     The stand-ins and the rounding only shape rule text: conditions hold the real sets.
     """
 
@@ -34,6 +49,41 @@ class Feature:
     undeclared: tuple[Value, ...] = ()  # categories that only a rule names
     rounding: Rounding | None = None  # it can name every cut that the model has
     matching: str | None = None  # ANY_CASE or EXACT; None leaves it to `is_folded`
+    is_date: bool = False
+    levels: tuple[str, ...] = ()  # from the lowest to the highest
+    unit: str = ""  # a sign that cells may carry, such as %
+    missing_codes: tuple[float, ...] = ()
+    formula: Formula | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether rules test its cells as they stand."""
+        return not (self.is_date or self.levels or self.unit or self.missing_codes or self.formula)
+
+    @cached_property
+    def columns(self) -> tuple["Feature", ...]:
+        """The columns that it is read from."""
+        return tuple(dict.fromkeys(_columns_in(self.formula))) if self.formula else (self,)
+
+    @property
+    def whole_range(self) -> tuple[int, int] | None:
+        """The lowest and the highest value, if it takes only whole numbers."""
+        if self.kind == "comparison":
+            return -1 if self.columns[0].is_number else 0, 1
+        return DATE_RANGE if self.is_date else (0, len(self.levels) - 1) if self.levels else None
+
+    def with_whole_cuts(self, condition: Numbers) -> Numbers:
+        """The same real values, cut so that every interval holds one. Logic relies on that."""
+        if not (ends := self.whole_range):
+            return condition
+        places = sorted({math.floor(cut) for cut in condition.cuts if ends[0] <= cut < ends[1]})
+        cuts = [float(n) for n in places if condition.passes(n) != condition.passes(n + 1)]
+        return Numbers(tuple(cuts), condition.passes(ends[0]), condition.missing)
+
+    @cached_property
+    def unordered(self) -> "Feature":
+        """An ordered feature as plain categories, which is how its cells are matched."""
+        return Feature(self.name, False, self.levels, matching=self.matching)
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
@@ -51,8 +101,16 @@ class Feature:
         return type(self.values[0]) if self.values else str
 
     @property
+    def cell_type(self) -> type:
+        return str if self.is_date or self.levels else self.value_type
+
+    @property
     def kind(self) -> str:
         """Its row in the table of kinds."""
+        if self.formula:
+            return "comparison" if self.formula.operator == VERSUS else "derived"
+        if self.is_date or self.levels:
+            return "date" if self.is_date else "ordered"
         return _KINDS[self.value_type] if self.is_number or self.values else "any"
 
     @cached_property
@@ -74,7 +132,9 @@ class Feature:
     @property
     def bare(self) -> "Feature":
         """Without any value from the data."""
-        return Feature(self.name, self.is_number)
+        if self.levels or not self.is_number:
+            return Feature(self.name, False)
+        return replace(self, missing_as=None, rounding=None, matching=None)
 
     @property
     def unseen_stand_in(self) -> Outcome | Unseen | None:
@@ -88,6 +148,15 @@ class Feature:
 
     def in_order(self, values: frozenset[Value]) -> list[Value]:
         return sorted(values, key=self.codes.__getitem__)
+
+
+Operand = Feature | Formula | float
+
+
+def _columns_in(operand: Operand) -> Iterable[Feature]:
+    if isinstance(operand, Formula):
+        return (*_columns_in(operand.left), *_columns_in(operand.right))
+    return operand.columns if isinstance(operand, Feature) else ()
 
 
 def exact_if_imported(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
@@ -130,6 +199,11 @@ class Schema:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {feature.name: index for index, feature in enumerate(self.features)}
+
+    def columns_of(self, positions: Iterable[int]) -> list[Feature]:
+        """The columns that those features are read from, in the schema's order."""
+        names = {column.name for n in positions for column in self.features[n].columns}
+        return [feature for feature in self.features if feature.name in names]
 
     def check_limits(self, n_rules: int) -> None:
         n_classes = len(self.target.classes)

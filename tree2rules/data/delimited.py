@@ -1,6 +1,7 @@
 """CSV files and their kin, read in pieces so that any size fits in memory."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -12,15 +13,10 @@ import polars as pl
 from tree2rules.core.errors import DataError, notify, option
 from tree2rules.core.tree import Flags, Ints
 from tree2rules.data.file import File
+from tree2rules.data.headers import find_header, looks_like_number
 from tree2rules.data.number_styles import DecimalMarks
 from tree2rules.data.splitting import Rows, regular_rows
-from tree2rules.data.text_table import (
-    TextTable,
-    Verbatim,
-    filled_width,
-    header_position,
-    looks_like_number,
-)
+from tree2rules.data.text_table import TextTable, Verbatim
 
 _SAMPLE_LINES = 200
 _SEPARATORS = "\t;|,"  # where several fit, the one that text is least likely to hold
@@ -40,12 +36,15 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
         raise DataError(
             f"{file} is not UTF-8 text. If it is UTF-16, add {option('encoding', 'utf-16')}."
         )
-    reader = _Reader(sample, file)
+    separator = file.separator or _likeliest_separator(sample, file)
+    is_aligned = not file.separator and _is_aligned_by_spaces(sample, separator)
+    tidied = _single_spaced if is_aligned else str
+    reader = _Reader(sample := tidied(sample), file, " " if is_aligned else separator)
     text, marks = sample[reader.header_end :], None
     while True:
         more = stream.read(piece_size) + stream.readline()
         is_last = piece_size < 0 or len(more) < piece_size
-        piece, text = reader.piece(_with_line_end(text + more), is_last)
+        piece, text = reader.piece(_with_line_end(text + tidied(more)), is_last)
         marks = marks or DecimalMarks(piece.cells, reader.separator, file.decimal)
         verbatim = Verbatim(reader.separator, reader.header_text, piece.verbatim)
         yield TextTable(piece.cells, str(file), reader.header, piece.lines, marks, verbatim)
@@ -55,6 +54,24 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
 
 def _with_line_end(text: str) -> str:
     return text if text[-1:] in ("", "\r", "\n") else text + "\n"
+
+
+def _single_spaced(text: str) -> str:
+    """Without spaces at the ends of lines, or several in a row. Quoted cells stay as they are."""
+    return re.sub(r'(?m)("[^"]*")|^ +| +(?=[ \r\n]|\Z)', r"\1", text)
+
+
+def _is_aligned_by_spaces(sample: str, separator: str) -> bool:
+    """With no other separator, if all rows have as many words: over two, or one a number."""
+    if separator in sample or " " not in sample:
+        return False
+    rows = Rows(_with_line_end(_single_spaced(sample)), " ")
+    filled = np.flatnonzero(rows.filled_widths).tolist()
+    if len(filled) < 2 or len(widths := set(rows.widths[filled].tolist())) > 1:
+        return False
+    return min(widths) > 2 or (
+        min(widths) == 2 and any(map(looks_like_number, rows.cells(filled[-1])))
+    )
 
 
 def _likeliest_separator(sample: str, file: File) -> str:
@@ -74,26 +91,24 @@ def _likeliest_separator(sample: str, file: File) -> str:
 class _Reader:
     """The separator and the header are found once, from the first lines."""
 
-    def __init__(self, sample: str, file: File) -> None:
+    def __init__(self, sample: str, file: File, separator: str) -> None:
         self._file, sample = file, _with_line_end(sample)
-        self.separator = file.separator or _likeliest_separator(sample, file)
+        self.separator = separator
         rows = Rows(sample, self.separator)
         filled = np.flatnonzero(rows.filled_widths).tolist()
         if not filled:
             raise self._open_quote(1) if rows.unfinished else DataError(f"{file} is empty")
-        row = filled[header_position([rows.cells(row) for row in filled])]
         is_one_column = rows.widths[filled[0]] == 1 and np.mean(rows.widths[filled] == 1) >= 0.5
         if is_one_column and not file.separator and self.separator != ",":
             self.separator, rows = ",", Rows(sample, ",")  # the other mark was part of some cells
-        if all(map(looks_like_number, filter(None, rows.cells(row)))):
-            row = filled[0]  # numbers are no header, so those above them are no title
-        cells = rows.cells(row)
-        self.header = [cell or "" for cell in cells[: filled_width(cells)]]
-        self.header_text = rows.verbatim(np.arange(len(rows)) == row, len(self.header)).item()
-        self._line = int(rows.n_lines[: row + 1].sum()) + 1
+        lines = (np.cumsum(rows.n_lines) - rows.n_lines + 1)[filled].tolist()
+        self.header, position = find_header(file, [rows.cells(row) for row in filled], lines)
+        self.header_text, self._line = self.separator.join(self.header), 1
+        if position >= 0:
+            is_header = np.arange(len(rows)) == filled[position]
+            self.header_text = rows.verbatim(is_header, len(self.header)).item()
+            self._line = lines[position] + rows.n_lines.item(filled[position])
         self.header_end = sum(map(len, islice(io.StringIO(sample, newline=""), self._line - 1)))
-        if row != filled[0]:
-            notify(f"{file}: took line {self._line - 1} as the header, and skipped those above")
 
     def _open_quote(self, line: int) -> DataError:
         return DataError(f"{self._file}, line {line}: a quote is never closed")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import DataError
+from tree2rules.core.formulas import computed
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
 from tree2rules.data.inputs import Data, as_matrix, as_table
@@ -16,9 +17,14 @@ from tree2rules.kinds.table import reader_of
 
 
 def encoded_column(reader: CellReader, table: Table, position: int) -> Floats:
-    if reader.feature.is_number and (numbers := table.floats(position)) is not None:
-        return numbers
-    cells = table.distinct_numbers(position) if reader.takes_numbers else table.distinct(position)
+    feature = reader.feature
+    is_bare_number = feature.kind == "number" and not (feature.unit and table.is_text)
+    if is_bare_number and (numbers := table.floats(position)) is not None:
+        return without_codes(numbers, feature.missing_codes)
+    if reader.takes_numbers:
+        cells = table.distinct_numbers(position, feature.unit)
+    else:
+        cells = table.distinct(position)
     encoded = np.empty(len(cells.values))
     for code, value in enumerate(cells.values):
         try:
@@ -28,18 +34,42 @@ def encoded_column(reader: CellReader, table: Table, position: int) -> Floats:
     return encoded[cells.codes]
 
 
+def without_codes(numbers: Floats, codes: Sequence[float]) -> Floats:
+    return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+
+
+def derived_column(feature: Feature, table: Table) -> Floats:
+    def read(column: Feature) -> Any:
+        position = table.position(column.name)
+        if column.is_number:
+            return encoded_column(reader_of(column), table, position)
+        cells = table.distinct(position)
+        for code, value in enumerate(cells.values):
+            if value is not None and not isinstance(value, str):
+                complaint = f"the model compares this column as text, and {value!r} is not text"
+                raise table.cell_error(position, cells, code, complaint)
+        texts = [(value or "").strip(" ") or None for value in cells.values]
+        return np.array(texts, object)[cells.codes]
+
+    return np.asarray(computed(feature, read), np.float64)
+
+
 class Encoder:
     """Reads the features at the `needed` positions. The matrix's other columns hold nothing."""
 
     def __init__(self, features: Sequence[Feature], needed: Sequence[int]) -> None:
-        self._names = [feature.name for feature in features]
-        self._readers = [(index, reader_of(features[index])) for index in needed]
-        self._all_numbers = all(reader.feature.is_number for _, reader in self._readers)
+        self._names = [feature.name for feature in features if not feature.formula]
+        self._width = len(features)
+        self._readers = [(n, reader_of(features[n])) for n in needed if not features[n].formula]
+        self._derived = [(n, features[n]) for n in needed if features[n].formula]
+        self._all_numbers = len(self._names) == len(features) and all(
+            features[n].is_number and features[n].is_plain for n in needed
+        )
         numbered = [n[1:] for n in self._names if n[:1] == "x" and n[1:].isdecimal()]
         # Features named x0, x1, ... find their own columns in an array; others go by order.
-        is_numbered = len(numbered) == len(features) > 0
+        is_numbered = len(numbered) == len(self._names) > 0
         self._least_width = max(map(int, numbered)) + 1 if is_numbered else math.inf
-        self._in_order = not is_numbered or list(map(int, numbered)) == [*range(len(features))]
+        self._in_order = not is_numbered or list(map(int, numbered)) == [*range(len(self._names))]
 
     def __call__(self, data: Data) -> Floats:
         if type(data) is np.ndarray and data.dtype.kind == "f" and self._all_numbers:
@@ -60,15 +90,21 @@ class Encoder:
 
     def _encoded(self, data: Data) -> Floats:
         table = self.table(data)
-        positions = find_columns(table, [reader.feature.name for _, reader in self._readers])
-        matrix = np.empty((table.n_rows, len(self._names)), order="F")
-        for (index, reader), position in zip(self._readers, positions, strict=True):
+        names = [reader.feature.name for _, reader in self._readers]
+        names += [column.name for _, feature in self._derived for column in feature.columns]
+        positions = find_columns(table, list(dict.fromkeys(names)))
+        matrix = np.empty((table.n_rows, self._width), order="F")
+        for (index, reader), position in zip(self._readers, positions, strict=False):
             matrix[:, index] = encoded_column(reader, table, position)
+        for index, feature in self._derived:
+            matrix[:, index] = derived_column(feature, table)
         return matrix
 
     def _encoded_row(self, row: Mapping[str, Any]) -> Floats | None:
         """One dict without the cost of a table, or None to let the table explain what is wrong."""
-        cells = [0.0] * len(self._names)
+        if self._derived:
+            return None
+        cells = [0.0] * self._width
         try:
             for index, reader in self._readers:
                 cells[index] = reader.read(row[reader.feature.name])

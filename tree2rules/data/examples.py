@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import DataError, OptionError, notify, option, suggestion
-from tree2rules.core.limits import MOST_CATEGORIES, MOST_CLASSES
+from tree2rules.core.limits import MOST_CLASSES
 from tree2rules.core.schema import Feature, Schema, Target
 from tree2rules.core.tree import Flags, Floats, Ints
-from tree2rules.data.encode import Encoder, encoded_column
-from tree2rules.data.infer import HoldsDates, read_column, read_numbers, refuse_totals, why_useless
+from tree2rules.data.encode import Encoder, encoded_column, without_codes
+from tree2rules.data.features import ColumnChoices, named_columns, positions_of, read_features
+from tree2rules.data.infer import HoldsDates, read_column, read_numbers, refuse_totals
 from tree2rules.data.inputs import Data, as_column, as_table
 from tree2rules.data.table import Table
-from tree2rules.kinds.cells import is_number
+from tree2rules.kinds.cells import is_number, word_of
 from tree2rules.kinds.reading import loosely
 from tree2rules.kinds.table import reader_of
 
@@ -47,10 +48,6 @@ def _column_of(table: Table, column: Any, role: str) -> tuple[Table, int]:
     return cells, 0
 
 
-def _listed(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
-
-
 def training_examples(
     data: Data,
     target: Any,
@@ -58,7 +55,7 @@ def training_examples(
     is_quantity: bool | None = None,
     weights: Any = None,
     ignore: str | Sequence[str] = (),
-    categorical: str | Sequence[str] = (),
+    choices: ColumnChoices = ColumnChoices(),  # noqa: B008
     feature_names: Sequence[str] | None = None,
 ) -> Examples:
     """Read a table and decide its schema."""
@@ -68,18 +65,21 @@ def training_examples(
     if not table.n_rows:
         raise DataError(f"{table.origin} has no rows")
     refuse_totals(table)
-    left_out = {table.position(name) for name in _listed(ignore)}
+    left_out = set(map(table.position, named_columns(table, ignore)))
     left_out |= {weight_column[1]} if weight_column and weight_column[0] is table else set()
     is_closed = bool(left_out)
     left_out |= {target_column[1]} if target_column[0] is table else set()
-    forced = {table.position(name) for name in _listed(categorical) if name != "*"}
-    forced |= set(range(len(table.names))) if "*" in _listed(categorical) else set()
+    forced = positions_of(table, choices.categorical)
     if is_forced := target_column[0] is table and target_column[1] in forced:
         is_quantity = is_quantity or False
-    features, matrix = _read_features(table, left_out, forced)
+    features, matrix = read_features(table, left_out, choices)
     if not features:
         raise DataError(f"{table.origin} has no column to learn from besides the target")
-    schema_target, labels = _read_target(*target_column, is_quantity, is_forced)
+    schema_target, labels = _read_target(*target_column, is_quantity, is_forced, choices)
+    if any(
+        column.name == schema_target.name for f in features if f.formula for column in f.columns
+    ):
+        raise OptionError(f"a formula cannot use the target {schema_target.name!r}")
     examples = Examples(Schema(features, schema_target, is_closed), matrix, labels)
     return _finished(examples, weight_column)
 
@@ -100,6 +100,10 @@ def known_examples(
         ) from None
     classes = schema.target.classes
     labels = encoded_column(reader_of(Feature(schema.target.name, not classes, classes)), *column)
+    if classes and (labels == len(classes)).any():
+        cells = column[0].distinct(column[1])
+        is_mark = np.array(list(map(_is_missing_label, cells.values)))[cells.codes]
+        labels[is_mark & (labels == len(classes))] = np.nan
     if classes and (is_new := labels == len(classes)).any():
         found, codes = read_column(*column, as_category=True, keeps_spellings=True)
         new_codes, positions = np.unique(codes[is_new], return_inverse=True)
@@ -144,12 +148,17 @@ def with_every_column(
     Features that are not to be learned from hold only missing values.
     """
     table = Encoder(schema.features, ()).table(data)
-    for name in _listed(ignore):
+    ignore = named_columns(table, ignore)
+    for name in ignore:
         table.position(name)
         if schema.positions.get(name) in tested:
             raise OptionError(f"the rules test {name!r}, so it cannot be ignored here")
-    ignored = [name for name in (*_listed(ignore), weights) if isinstance(name, str)]
-    settled = [f.name for n, f in enumerate(schema.features) if n in tested or f != f.bare]
+    ignored = [name for name in (*ignore, weights) if isinstance(name, str)]
+    settled = [
+        f.name
+        for n, f in enumerate(schema.features)
+        if n in tested or f != f.bare or not f.is_plain
+    ]
     skipped = {
         loosely(name)
         for name in (*settled, *ignored, schema.target.name if target is None else target)
@@ -169,7 +178,7 @@ def with_every_column(
     }
     features = {feature.name: feature for feature in schema.features}
     fresh = []
-    for feature in _read_features(table, left_out, set(), as_categories)[0]:
+    for feature in read_features(table, left_out, ColumnChoices(), as_categories)[0]:
         name = known.get(loosely(feature.name), feature).name
         features[name] = replace(feature, name=name)
         fresh.append(name)
@@ -179,7 +188,9 @@ def with_every_column(
             f"also learning from columns that the model lacks: {listed}. See {option('ignore')}."
         )
     wider = Schema(tuple(features.values()), schema.target, schema.is_closed or bool(ignored))
-    usable = [*fresh, *(name for name in settled if name not in ignored)]
+    # A date without a stand-in is there only for a formula.
+    unused = [*ignored, *(f.name for f in schema.features if f.is_date and f == f.bare)]
+    usable = [*fresh, *(name for name in settled if name not in unused)]
     needed = sorted({*tested, *(wider.positions[name] for name in usable)})
     examples = known_examples(wider, needed, table, target, weights)
     if len(needed) < len(features):
@@ -218,47 +229,23 @@ def _read_weights(table: Table, position: int) -> Floats:
     return np.array(weights)
 
 
-def _read_features(
-    table: Table, left_out: set[int], forced: set[int], as_categories: Collection[int] = ()
-) -> tuple[tuple[Feature, ...], Floats]:
-    if not left_out and not forced and (matrix := table.matrix()) is not None:
-        return tuple(Feature(name, is_number=True) for name in table.names), matrix
-    features: list[Feature] = []
-    matrix = np.empty((table.n_rows, len(table.names) - len(left_out)), order="F")
-    for position, name in enumerate(table.names):
-        if position in left_out:
-            continue
-        is_forced = position in forced
-        try:
-            feature, cells = read_column(
-                table, position, is_forced or position in as_categories, is_forced
-            )
-            reason = None if is_forced else why_useless(feature, cells)
-        except HoldsDates:
-            reason = "it holds dates"
-        if reason:
-            notify(f"left out column {name or position + 1!r}: {reason}")
-        elif len(feature.values) > MOST_CATEGORIES:
-            raise DataError(
-                f"column {name!r} has {len(feature.values):,} categories; "
-                f"the limit is {MOST_CATEGORIES:,}"
-            )
-        else:
-            matrix[:, len(features)] = cells
-            if feature.kind == "flag" and len(feature.values) == 1:
-                feature = replace(feature, categories=(*feature.values, not feature.values[0]))
-            features.append(feature)
-    return tuple(features), matrix[:, : len(features)]
-
-
 def _read_target(
-    table: Table, position: int, is_quantity: bool | None, keeps_spellings: bool
+    table: Table,
+    position: int,
+    is_quantity: bool | None,
+    keeps_spellings: bool,
+    choices: ColumnChoices,
 ) -> tuple[Target, Floats]:
     name = table.names[position]
     try:
-        feature, cells = read_column(table, position, is_quantity is False, keeps_spellings)
+        as_classes = is_quantity is False or (not is_quantity and table.has_codes(position, 2))
+        feature, cells = read_column(table, position, as_classes, keeps_spellings)
     except HoldsDates:
         raise DataError(f"the target {name!r} holds dates") from None
+    if feature.is_number:
+        cells = without_codes(cells, choices.codes_for(name))
+    elif not keeps_spellings:
+        feature, cells = _without_missing_labels(feature, cells)
     if is_quantity and not feature.is_number:
         raise OptionError(f"regression needs numbers, but the target {name!r} holds categories")
     if feature.is_number:
@@ -282,6 +269,24 @@ def _read_target(
         order = np.array([*(classes.index(value) for value in feature.categories), np.nan])
         cells = order[np.nan_to_num(cells, nan=len(classes)).astype(np.int64)]
     return Target(name, classes), cells
+
+
+def _without_missing_labels(feature: Feature, codes: Floats) -> tuple[Feature, Floats]:
+    kept = [label for label in feature.categories if not _is_missing_label(label)]
+    if len(kept) == len(feature.categories):
+        return feature, codes
+    notify(
+        f"NA in the target {feature.name!r} is taken as a missing label. "
+        f"If it is a class, add {option('categorical', feature.name)}."
+    )
+    labelled = replace(feature, categories=tuple(kept))
+    new_codes = np.array([*(labelled.codes.get(label, np.nan) for label in feature.values), np.nan])
+    return labelled, new_codes[np.nan_to_num(codes, nan=-1).astype(np.int64)]
+
+
+def _is_missing_label(label: object) -> bool:
+    """None and - are left alone, since they often name a class."""
+    return isinstance(label, str) and word_of(label) in ("na", "n/a", "#n/a", "nan", "null", "\\n")
 
 
 def _look_like_classes(numbers: Floats) -> bool:

@@ -1,15 +1,17 @@
 """Tables that polars holds: its own frames, Arrow tables, and every file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import copy
+from decimal import Decimal
 from typing import Any, Self
 
 import polars as pl
 
 from tree2rules.core.tree import Floats
 from tree2rules.data.table import Distinct, Table, distinct_objects
-from tree2rules.kinds.cells import plain
+from tree2rules.kinds.cells import MISSING_MARKS, plain, word_of
 
 # Without this, polars stops at a time zone that is an offset, such as +05:30.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -36,7 +38,7 @@ def distinct_in(series: pl.Series) -> Distinct:
 class PolarsTable(Table):
     def __init__(self, frame: pl.DataFrame, origin: str = Table.origin, first_row: int = 0) -> None:
         self.frame, self.origin, self.n_rows = frame, origin, frame.height
-        self._first_row = first_row
+        self._row_numbers: Sequence[int] = range(first_row, first_row + frame.height)
         self._set_names(frame.columns)
 
     def floats(self, column: int) -> Floats | None:
@@ -53,14 +55,34 @@ class PolarsTable(Table):
     def holds_times(self, column: int) -> bool:
         return self.frame.dtypes[column].is_temporal()
 
+    def order_of(self, column: int) -> list[Any]:
+        dtype = self.frame.dtypes[column]
+        return dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []
+
     def row(self, number: int) -> Sequence[Any]:
         return self.frame.row(number)
 
     def subset(self, rows: Sequence[int]) -> Self:
-        """For writing out: its messages would name the wrong rows."""
         part = copy(self)
+        part._row_numbers = rows
         part.frame, part.n_rows = self.frame[pl.Series(rows, dtype=pl.Int64)], len(rows)
         return part
 
     def row_label(self, row: int) -> str:
-        return super().row_label(self._first_row + row)
+        return super().row_label(self._row_numbers[row])
+
+
+def frame_of(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+    """From Python's own values, as a driver or a library gives them."""
+    return pl.DataFrame([_series(name, cells) for name, cells in columns.items()])
+
+
+def _series(name: str, cells: Sequence[Any]) -> pl.Series:
+    with suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
+        if (series := pl.Series(name, cells)).dtype != pl.Object:
+            return series
+    # SQLite lets a column mix types, such as numbers with '' for a missing one.
+    values = [None if isinstance(c, str) and word_of(c) in MISSING_MARKS else c for c in cells]
+    if all(value is None or isinstance(value, int | float | Decimal) for value in values):
+        return pl.Series(name, [value if value is None else float(value) for value in values])
+    return pl.Series(name, [cell if cell is None else str(cell) for cell in cells], pl.String)

@@ -13,10 +13,24 @@ from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import encoded_column
 from tree2rules.data.table import Distinct, Table
-from tree2rules.kinds.cells import BOOLEANS, MISSING_MARKS, WHOLE, is_number, number_in, word_of
+from tree2rules.kinds.cells import (
+    BOOLEANS,
+    MISSING_MARKS,
+    UNITS,
+    WHOLE,
+    is_number,
+    number_in,
+    word_of,
+)
+from tree2rules.kinds.dates import date_in
 from tree2rules.kinds.table import reader_of
 
 _ID_NAME = re.compile(r"(?i:^|.*[\W_])(?i:id|uuid|index)|.*[a-z]I[dD]|.*(编号|序号)|Unnamed: \d+")
+_CODE_NAME = re.compile(
+    r"(.*_)?(zip|zip_?code|post_?code|postal(_?code)?"
+    r"|(account|acct|card|contract|customer|invoice|order|phone|policy)_?(number|no|nr|num))"
+    r"|.*(邮编|邮政编码|账号|卡号|手机号)"
+)
 _NUMBERED = re.compile(r"\D+\d+")  # such as D1
 _DIGIT = re.compile("\\d")
 _DATE = re.compile(
@@ -49,6 +63,9 @@ def read_column(
         notify(f"column {name!r} has leading zeros, so it is read as categories")
         as_category = True
     cells = table.distinct(position)
+    if not as_category and (unit := _unit_of(cells.values)):
+        feature = Feature(name, True, unit=unit)
+        return feature, encoded_column(reader_of(feature), table, position)
     values = (_typed_values if table.is_text else _stored_values)(
         table, position, cells, as_category
     )
@@ -66,6 +83,22 @@ def read_column(
     feature = Feature(name, False, tuple(categories), matching=matching)
     codes = [np.nan if value is None else feature.codes[value] for value in values]
     return feature, np.array(codes, np.float64)[cells.codes]
+
+
+def _unit_of(values: list[Any]) -> str:
+    """The one sign, such as % or $, that most of the different numbers carry."""
+    texts = [v for v in values[:1000] if isinstance(v, str) and word_of(v) not in MISSING_MARKS]
+    unit = next((sign for text in texts[:20] for sign in UNITS if sign in text), "")
+    if not unit:
+        return ""
+    n_amounts = sum(
+        unit in text and bool(_ANY_STYLE.fullmatch(text.replace(unit, ""))) for text in texts
+    )
+    return unit if 2 * n_amounts > len(texts) else ""
+
+
+def is_named_like_a_code(name: str) -> bool:
+    return bool(_CODE_NAME.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()))
 
 
 def _different(values: list[Any]) -> list[Any]:
@@ -127,7 +160,7 @@ def _stored_values(
 
 
 class HoldsDates(Exception):
-    """The column is typed as dates, which a rule cannot test."""
+    """Rules on dates seldom hold for later rows, so such a column is used only on request."""
 
 
 def _typed_values(
@@ -173,6 +206,8 @@ def _holds_numbers(table: Table, position: int, cells: Distinct, texts: list[str
             f"{texts[code]!r} is not a plain number, but the column seems to hold numbers. Leave "
             "only a number in each cell, and delete any row of units or totals; or read the "
             f"column as categories with {option('categorical', name)}."
+            + f" If this row is the header, say so with {option('header')}."
+            * (table.is_text and cells.codes.item(0) == code)
         )
         raise table.cell_error(position, cells, code, complaint)
     if n_numbers > n_words:
@@ -186,11 +221,12 @@ def why_useless(feature: Feature, cells: Floats) -> str | None:
         return "it has no name"
     if _ID_NAME.fullmatch(feature.name) and len(np.unique(cells)) == len(cells) > 2:
         return "it is an id" if np.array_equal(cells, np.floor(cells)) else None
-    if feature.value_type is not str or not feature.categories:
+    is_code = feature.kind == "whole" and is_named_like_a_code(feature.name)
+    if feature.kind != "text" and not is_code:
         return None
     words = [str(value) for value in feature.categories if str(value).lower() not in MISSING_MARKS]
-    if words and all(map(_DATE.fullmatch, words)):
-        return "it holds dates"
+    if words and all(_DATE.fullmatch(word) or date_in(word_of(word)) for word in words):
+        raise HoldsDates
     n_present = np.count_nonzero(cells == cells)
     if n_present >= _ENOUGH_TO_JUDGE and len(feature.categories) > 0.9 * n_present:
         return "nearly every row differs, as in ids or free text"

@@ -10,12 +10,13 @@ import polars as pl
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from tree2rules.core.condition import number_text
-from tree2rules.core.errors import DataError, notify
+from tree2rules.core.errors import DataError, notify, option, suggestion
 from tree2rules.core.tree import Floats
 from tree2rules.data.file import File
+from tree2rules.data.headers import filled_width, find_header
 from tree2rules.data.number_styles import DecimalMarks
 from tree2rules.data.table import Distinct
-from tree2rules.data.text_table import TextTable, filled_width, header_position
+from tree2rules.data.text_table import TextTable
 
 ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 _UNCALCULATED = "#UNCALCULATED!"
@@ -44,24 +45,33 @@ class SheetTable(TextTable):
         self._refuse_errors(column)
         return super().distinct(column)
 
-    def distinct_numbers(self, column: int) -> Distinct:
+    def distinct_numbers(self, column: int, unit: str = "") -> Distinct:
         self._refuse_errors(column)
-        return super().distinct_numbers(column)
+        cells = self.frame.to_series(column).drop_nulls()
+        if unit in ("%", "％") and len(cells) and not cells.str.contains(unit).any():
+            raise DataError(
+                f"{self.origin}, column {self.names[column]!r}: the model takes percentages, and a "
+                "sheet holds 85% as 0.85. Save the sheet as CSV, which keeps the signs."
+            )
+        return super().distinct_numbers(column, unit)
 
 
 def sheet_rows(file: File) -> list[list[str | None]]:
-    """Every row of the largest visible sheet, from the first."""
+    """Every row of the sheet that is named, or of the largest visible one."""
     with Path(file.path).open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     names = [
         sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
     ]
+    if file.sheet is not None and file.sheet not in book.sheet_names:
+        raise DataError(f"{file} has no sheet {file.sheet!r}. {suggestion(file.sheet, names)}")
+    names = names if file.sheet is None else [file.sheet]
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise DataError(f"{file} is empty")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(sheets) > 1:
-        notify(f"{file}: read only its largest sheet, {sheet.name!r}")
+        notify(f"{file}: read only its largest sheet, {sheet.name!r}. See {option('sheet')}.")
 
     def text(cell: object) -> str | None:
         if isinstance(cell, float):
@@ -101,11 +111,9 @@ def read_sheet(file: File) -> SheetTable:
     numbered = [(line, row) for line, row in enumerate(sheet_rows(file), 1) if filled_width(row)]
     if not numbered:
         raise DataError(f"{file} is empty")
-    position = header_position([row for _, row in numbered[:200]])
-    (header_line, header), *body = numbered[position:]
-    if position:
-        notify(f"{file}: took line {header_line} as the header, and skipped those above")
-    width = filled_width(header)
+    first_lines, first_rows = zip(*numbered[:200], strict=True)
+    header, position = find_header(file, first_rows, first_lines)
+    body, width = numbered[position + 1 :], len(header)
     for line, row in body:
         if filled_width(row) > width:
             raise DataError(
@@ -115,4 +123,4 @@ def read_sheet(file: File) -> SheetTable:
     frame = pl.DataFrame([(row + [None] * width)[:width] for _, row in body], schema, orient="row")
     lines = np.array([line for line, _ in body], np.int64)
     marks = DecimalMarks(frame, ",", file.decimal or ".")
-    return SheetTable(frame, str(file), [cell or "" for cell in header[:width]], lines, marks)
+    return SheetTable(frame, str(file), header, lines, marks)

@@ -51,7 +51,7 @@ class Table(ABC):
         columns = map(self.distinct, range(len(self.names)))
         return [values[codes[number]] for values, codes in columns]
 
-    def distinct_numbers(self, column: int) -> Distinct:
+    def distinct_numbers(self, column: int, unit: str = "") -> Distinct:
         """As `distinct`, with numbers that are text rewritten from the file's own style."""
         return self.distinct(column)
 
@@ -63,8 +63,12 @@ class Table(ABC):
         """Whether its type says that it holds categories, even if they are numbers."""
         return False
 
-    def has_codes(self, column: int) -> bool:
-        """Whether some of its numbers are typed with leading zeros, as codes are."""
+    def order_of(self, column: int) -> list[Any]:
+        """Its categories from the lowest up, if its type gives them an order."""
+        return []
+
+    def has_codes(self, column: int, least_digits: int = 3) -> bool:
+        """Whether some numbers have leading zeros, as codes do. Two digits are hours or months."""
         return False
 
     def position(self, name: str, role: str = "column") -> int:
@@ -81,6 +85,8 @@ class Table(ABC):
                 " If the columns were not told apart, name the separator with "
                 f"{option('separator')}."
             )
+        if self.is_text and self.n_rows and name in self.row(0):
+            advice += f" If the header is on {self.row_label(0)}, say so with {option('header')}."
         raise DataError(f"{self.origin} has no {role} {name!r}. {advice}")
 
     def row_label(self, row: int) -> str:
@@ -175,3 +181,7 @@ class PandasTable(Table):
 
     def is_categorical(self, column: int) -> bool:
         return bool(self._frame[self._labels[column]].dtype.name == "category")
+
+    def order_of(self, column: int) -> list[Any]:
+        dtype = self._frame[self._labels[column]].dtype
+        return list(map(plain, dtype.categories)) if getattr(dtype, "ordered", False) else []

@@ -1,6 +1,5 @@
 """A table whose cells are text as a person typed it, so that codes keep their spelling."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
@@ -13,8 +12,6 @@ from tree2rules.data.frames import PolarsTable, distinct_in
 from tree2rules.data.number_styles import DecimalMarks, UnclearNumber
 from tree2rules.data.table import Distinct
 from tree2rules.kinds.cells import MISSING_MARKS
-
-_LEADING_ZERO = r"^\s*0[0-9]+\s*$"  # a code such as 007
 
 
 class Verbatim(NamedTuple):
@@ -55,15 +52,18 @@ class TextTable(PolarsTable):
             return _cast(cells.set(cells.str.to_lowercase().is_in(MISSING_MARKS), None))
         return None
 
-    def distinct_numbers(self, column: int) -> Distinct:
+    def distinct_numbers(self, column: int, unit: str = "") -> Distinct:
+        cells = self.frame.to_series(column)
+        cells = cells.str.replace_all(unit, "", literal=True) if unit else cells
         try:
-            return distinct_in(self.marks.rewritten(column, self.frame.to_series(column)))
+            return distinct_in(self.marks.rewritten(column, cells))
         except UnclearNumber as unclear:
             place = f"{self.row_label(unclear.row)}, column {self.names[column]!r}"
             raise DataError(f"{self.origin}, {place}: {unclear.complaint}") from None
 
-    def has_codes(self, column: int) -> bool:
-        return bool(self.frame.to_series(column).str.contains(_LEADING_ZERO).any())
+    def has_codes(self, column: int, least_digits: int = 3) -> bool:
+        pattern = rf"^\s*0[0-9]{{{least_digits - 1},}}\s*$"
+        return bool(self.frame.to_series(column).str.contains(pattern).any())
 
     def subset(self, rows: Sequence[int]) -> Self:
         part = super().subset(rows)
@@ -72,31 +72,10 @@ class TextTable(PolarsTable):
         return part
 
     def row_label(self, row: int) -> str:
-        return f"line {self._lines[row]}"
+        return f"line {self._lines[self._row_numbers[row]]}"
 
 
 def _cast(cells: pl.Series) -> Floats | None:
     numbers = cells.cast(pl.Float64, strict=False)
     is_whole = numbers.null_count() == cells.null_count() and not numbers.is_nan().any()
     return numbers.to_numpy() if is_whole else None
-
-
-def filled_width(row: Sequence[str | None]) -> int:
-    return max((place + 1 for place, cell in enumerate(row) if cell and cell.strip()), default=0)
-
-
-def looks_like_number(cell: str | None) -> bool:
-    return bool(cell and cell.strip(" -")) and not (cell or "").strip(" -0123456789.,")
-
-
-def header_position(rows: Sequence[Sequence[str | None]]) -> int:
-    """Which of a file's first rows, none of them empty, is the header. Titles may stand above."""
-    widths = list(map(filled_width, rows))
-    usual = Counter(widths[1:] or widths).most_common(1)[0][0]
-    position = next(n for n, width in enumerate(widths) if width > usual // 2)
-    if widths[position] >= usual:
-        return position
-    # It is a title with a separator in it, if the first full row has only words above a number.
-    full = next(n for n, width in enumerate(widths) if width >= usual)
-    has_number = [any(map(looks_like_number, row)) for row in rows[full : full + 2]]
-    return full if has_number == [False, True] else position

@@ -121,14 +121,16 @@ def _quoted(cells: pl.Series, separator: str) -> pl.Series:
 
 def _write_parquet(frames: Iterator[pl.DataFrame], sink: BinaryIO) -> None:
     first = next(frames)
+    # A database's first rows may show no type for a column that is empty in them.
+    types = pl.Schema({n: pl.String() if t == pl.Null else t for n, t in first.schema.items()})
     failures: list[Exception] = []
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
         try:
-            yield from chain([first], frames)
+            yield from (frame.cast(types) for frame in chain([first], frames))
         except Exception as error:  # raised again below, as itself and not as polars' kind
             failures.append(error)
 
-    register_io_source(source, schema=first.schema).sink_parquet(sink)
+    register_io_source(source, schema=types).sink_parquet(sink)
     if failures:
         raise failures[0]

@@ -10,7 +10,7 @@ from tree2rules.core.errors import EngineError, Error
 from tree2rules.db.urls import Address, masked, passwords_in
 
 TEMPORARY_TABLE = "tree2rules_probes"
-BATCH_ROWS = 100_000
+BATCH_ROWS = 20_000
 
 Columns = Sequence[tuple[str, type]]  # each quoted name, with float, str, int or bool
 Rows = Sequence[Sequence[Any]]
@@ -23,6 +23,8 @@ class Batch(NamedTuple):
 
 class Connection:
     types: ClassVar[tuple[str, str, str, str]]  # for float, str, int and bool
+    list_tables = ""  # a query for the names of the user's tables and views
+    name_quote, has_schemas = '"', True
     handle: Any  # the driver's own connection
 
     def __init__(self, location: str) -> None:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tree2rules.db.connection import (
     TEMPORARY_TABLE,
@@ -28,6 +29,11 @@ def _cells(columns: Columns) -> str:
 
 class Sqlite(Connection):
     types = "REAL", "TEXT", "INTEGER", "INTEGER"
+    list_tables = (
+        "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB "
+        "'sqlite_*'"
+    )
+    has_schemas = False
 
     def __init__(self, location: str) -> None:
         uri = f"{Path(location).resolve().as_uri()}?mode=ro" if location else "file::memory:"
@@ -44,6 +50,7 @@ class Sqlite(Connection):
 
 class DuckDb(Connection):
     types = "DOUBLE", "VARCHAR", "BIGINT", "BOOLEAN"
+    list_tables = "SHOW TABLES"
 
     def __init__(self, location: str) -> None:
         config = {"autoinstall_known_extensions": False}
@@ -68,6 +75,10 @@ class DuckDb(Connection):
         if self._is_empty:  # a user's own database may have views of files
             self.handle.execute("SET enable_external_access = false")
         return batches_of(self.handle.execute(sql))
+
+    def arrow(self, select: str) -> Any:
+        """An Arrow stream. As a subquery, the text cannot be a statement that writes a file."""
+        return self.handle.sql(f"SELECT * FROM (\n{select}\n)")
 
 
 class ClickHouse(Connection):

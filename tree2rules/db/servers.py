@@ -18,6 +18,9 @@ from tree2rules.db.connection import (
 
 class Postgres(Connection):
     types = "float8", "text", "bigint", "boolean"
+    list_tables = (
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema"
+    )
 
     def __init__(self, location: str) -> None:
         self.handle = driver("psycopg", "postgres").connect(location)
@@ -39,6 +42,7 @@ class Postgres(Connection):
 
 class MySql(Connection):
     types = "DOUBLE", "TEXT CHARACTER SET utf8mb4", "BIGINT", "BOOLEAN"
+    list_tables, name_quote = "SHOW TABLES", "`"
 
     def __init__(self, location: str) -> None:
         parts, pymysql = urlsplit(location), driver("pymysql", "mysql")

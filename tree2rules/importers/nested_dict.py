@@ -1,16 +1,13 @@
 """The textbook form of a tree: {feature: {value: subtree or outcome}}."""
 
-import io
-import pickle
-import pickletools
 import re
 from collections import deque
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Condition, Numbers, is_empty
+from tree2rules.core.condition import Categories, Condition, Numbers, is_empty, just_below
 from tree2rules.core.errors import ModelError, notify
 from tree2rules.core.folding import EXACT
 from tree2rules.core.predictor import Predictor
@@ -25,6 +22,10 @@ from tree2rules.logic.extract import extract_rules
 
 MOST_NODES = 200_000
 _SIDE = re.compile(r"\s*(<=|≤|>)\s*([-+]?(?:inf|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?))\s*")
+_QUESTION = re.compile(r"(.+?)\s*([<>]=?|[≤≥])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*[?？]?")
+_ANSWERS = dict.fromkeys(["1", "yes", "true", "是"], True) | dict.fromkeys(
+    ["0", "no", "false", "否"], False
+)
 _Split = tuple[str, list[list[Any]]]  # a feature, and the keys that lead to each child
 
 
@@ -86,6 +87,7 @@ def _breadth_first(root: Any) -> list[_Split | Any]:
             or not _is_storable(str(name))
         ):
             raise ModelError("each node must be {feature: {value: subtree or outcome, ...}}")
+        name, branches = _as_cut(name, branches)
         if (n_keys := n_keys + len(branches)) > MOST_NODES:
             raise ModelError(f"the dict contains itself, or has more than {MOST_NODES:,} branches")
         sides = {key: match[1] for key in branches if (match := _SIDE.fullmatch(str(key)))}
@@ -95,20 +97,32 @@ def _breadth_first(root: Any) -> list[_Split | Any]:
             twins = (
                 leader for leader, keys in groups.items() if branches[keys[0]] == branches[key]
             )
-            node_condition = (
+            leader_key = (
                 next(twins, (key,))
                 if key in (None, "null")
                 else id(branches[key])
                 if is_shared
                 else (key,)
             )
-            groups.setdefault(node_condition, []).append(key)
+            groups.setdefault(leader_key, []).append(key)
         if len(groups) == 1:
             queue.appendleft(next(iter(branches.values())))
             continue
         nodes.append((str(name), list(groups.values())))
         queue += [branches[keys[0]] for keys in groups.values()]
     return nodes
+
+
+def _as_cut(name: Any, branches: Mapping[Any, Any]) -> tuple[Any, Mapping[Any, Any]]:
+    """`{"density<=0.42": {yes: a, no: b}}` as `{"density": {"<= 0.42": a, "> 0.42": b}}`."""
+    asked = _QUESTION.fullmatch(str(name))
+    by_answer = {_ANSWERS.get(str(key).lower()): branch for key, branch in branches.items()}
+    if not asked or len(branches) != 2 or by_answer.keys() != {True, False}:
+        return name, branches
+    feature, sign, limit = asked[1], asked[2], float(asked[3])
+    limit = just_below(limit) if sign in ("<", ">=", "≥") else limit
+    is_low = sign[0] in "<≤"
+    return feature, {f"<= {limit!r}": by_answer[is_low], f"> {limit!r}": by_answer[not is_low]}
 
 
 def _meanings(name: str, keys: list[Any], keys_are_text: bool) -> dict[Any, Any]:
@@ -166,26 +180,3 @@ def _branches(feature: Feature, groups: list[list[Any]]) -> list[Condition]:
     listed = frozenset(value for group in groups for value in group) - {None}
     sets[branch_of(feature.unseen_as)] |= Categories(listed, True, False)
     return sets
-
-
-class _NoClasses(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it refers to {module}.{name}")
-
-
-def unpickled(content: bytes, filename: str) -> Any:
-    """Plain dicts, text and numbers. Nothing that a pickle names is imported or called."""
-    try:
-        for operation, argument, _ in pickletools.genops(content):
-            if operation.name.endswith("PUT") and argument > len(content):  # type: ignore[operator]
-                raise pickle.UnpicklingError("it asks for too much memory")
-            if operation.name.startswith(("TUPLE", "EXT")):  # EXT may skip find_class
-                raise pickle.UnpicklingError("it holds more than dicts, text and numbers")
-        return _NoClasses(io.BytesIO(content), encoding="utf-8").load()
-    except Exception as error:  # a damaged pickle can raise nearly anything
-        raise ModelError(
-            f"{filename} is not a pickle of a plain nested dict ({str(error)[:80]}), and opening "
-            "any other could run code. If you trust it, convert it in Python:\n"
-            "  import joblib, tree2rules\n"
-            f'  tree2rules.from_sklearn(joblib.load({filename!r})).save("model.rules")'
-        ) from None

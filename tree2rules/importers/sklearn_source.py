@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import ModelError, OptionError
+from tree2rules.core.rounding import CURVES
 from tree2rules.core.rule import Row
 from tree2rules.core.schema import Target
 from tree2rules.core.tree import Ints
@@ -53,13 +54,17 @@ def from_sklearn(
     tree: int | None = None,
     dummies: Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
     data: Data = None,
+    class_names: Sequence[Any] | None = None,
+    output: int | None = None,
 ) -> Model:
-    """Rules over the raw columns. `tree` picks one of a forest. See docs/importing.md.
+    """Rules over the raw columns. `tree` picks one of a forest, and `output` one of several. See
+    docs/importing.md.
 
     scikit-learn keeps no column types. `data`, some rows like those it was fitted on, shows which
     columns are booleans.
     """
-    source = _Source(estimator, tree, feature_names, dummies)
+    source = _Source(estimator, tree, output, feature_names, dummies)
+    classes = source.named_classes(class_names)
     if data is not None:
         booleans = _boolean_columns(data, [column.name for column in source.inputs])
         source.inputs = [boolean_column(c.name) if c.name in booleans else c for c in source.inputs]
@@ -83,12 +88,12 @@ def from_sklearn(
                 "XGBoost takes the zeros of a sparse matrix for missing values. Fit again with "
                 "dense output: sparse_output=False and sparse_threshold=0."
             )
-        rule_set = rule_set_of(source.ensemble, columns, names, target, source.classes)
+        rule_set = rule_set_of(source.ensemble, columns, names, target, classes)
         with warnings.catch_warnings(action="ignore"):  # probe rows are odd on purpose
             source.check(Model(compile_rules(rule_set), rule_set), None, columns)
         return boosters.model_of_sum(rule_set)
     predictor, written, leaves = convert(
-        source.tree.tree_, columns, names, Target(target, source.classes)
+        source.tree.tree_, source.output, columns, names, Target(target, classes)
     )
     model = Model(predictor, written)
     with warnings.catch_warnings(action="ignore"):  # probe rows are odd on purpose
@@ -109,7 +114,9 @@ def _boolean_columns(data: Data, names: list[str]) -> set[str]:
 
 
 class _Source:
-    def __init__(self, estimator: Any, index: int | None, names: Any, dummies: Any) -> None:
+    def __init__(
+        self, estimator: Any, index: int | None, output: int | None, names: Any, dummies: Any
+    ) -> None:
         self.steps: list[Any] = []
         while True:
             if hasattr(estimator, "best_estimator_"):
@@ -128,15 +135,22 @@ class _Source:
             )
         if not getattr(estimator, "n_features_in_", 0):
             raise ModelError(f"this {kind} is not fitted")
-        if getattr(estimator, "n_outputs_", 1) != 1:
-            raise ModelError("a model predicts one target, and this tree has several")
+        self._n_outputs, self.output = getattr(estimator, "n_outputs_", 1), output or 0
+        if self._n_outputs > 1 and read_ensemble:
+            raise ModelError("a model predicts one target, and this has several. Fit one for each.")
+        if (self._n_outputs > 1 and output is None) or self.output not in range(self._n_outputs):
+            raise ModelError(
+                f"this tree has {self._n_outputs} outputs. Choose one, such as output=0."
+            )
         if index is not None and (
             kind not in _FORESTS or index not in range(len(estimator.estimators_))
         ):
             raise OptionError("tree= names one tree of a forest by its position, such as tree=0")
         self.tree = estimator if index is None else estimator.estimators_[index]
         self.ensemble = read_ensemble(estimator) if read_ensemble and index is None else None
-        self.classes = tuple(as_value(plain(label)) for label in getattr(estimator, "classes_", ()))
+        labels = getattr(estimator, "classes_", ())
+        self._labels = labels[self.output] if self._n_outputs > 1 and len(labels) else labels
+        self.classes = tuple(as_value(plain(label)) for label in self._labels)
         self.fitted_names = getattr(first, "feature_names_in_", None)
         if names is None:
             numbered = [f"x{n}" for n in range(first.n_features_in_)]
@@ -148,13 +162,20 @@ class _Source:
             list(map(raw_column, names)) if dummies is None else undone_dummies(names, dummies)
         )
 
+    def named_classes(self, names: Sequence[Any] | None) -> tuple[Any, ...]:
+        if names is None:
+            return self.classes
+        if not len(set(texts := tuple(map(str, names)))) == len(texts) == len(self.classes):
+            raise OptionError(f"class_names must be {len(self.classes)} different names")
+        return texts
+
     def _answers(self, rows: Sequence[Row], columns: list[Column]) -> tuple[Any, Any]:
         """The leaf and the outcome that scikit-learn gives each row."""
         is_coded = set(self.ensemble.categories if self.ensemble and not self.steps else ())
         with_none = {column.name for column in columns if column.blank is None}
 
         def cells(column: Column) -> Any:
-            values = [row.get(column.name, 0.0) for row in rows]
+            values = [row.get(column.name, 1.0) for row in rows]
             if column.is_encoded:
                 return np.array([column.special.get(value, 0.0) for value in values])
             if not any(isinstance(value, str) for value in values) and column.name not in with_none:
@@ -177,14 +198,16 @@ class _Source:
             table = pd.DataFrame(dict(zip(self.fitted_names, rebuilt, strict=True)))
         for step in self.steps:
             table = step.transform(table)
-        return None if self.ensemble else self.tree.apply(table), self.tree.predict(table)
+        outcomes = self.tree.predict(table)
+        outcomes = outcomes[:, self.output] if self._n_outputs > 1 else outcomes
+        return None if self.ensemble else self.tree.apply(table), outcomes
 
     def _answerable(self, model: Model, rows: list[Row], columns: list[Column]) -> list[Row]:
         """Without the missing and unseen values at which this pipeline stops with an error."""
         known = {
             c.name: [key for key in c.special if key is not None] for c in columns if c.is_encoded
         }
-        usual = {f.name: (known.get(f.name) or f.values or [0.0])[0] for f in model.features}
+        usual = {f.name: (known.get(f.name) or f.values or [1.0])[0] for f in model.features}
 
         def is_refused(name: str, value: Any) -> bool:
             try:
@@ -204,6 +227,13 @@ class _Source:
                     only and plain(row[name]) not in only
                 ):
                     row[name] = value
+        for column in columns:  # a logarithm of zero stops the pipeline too
+            if any(name in CURVES for name, _ in column.steps or ()):
+                odd = {
+                    v for v in {row[column.name] for row in changed} if is_refused(column.name, v)
+                }
+                for row in (row for row in changed if row[column.name] in odd):
+                    row[column.name] = usual[column.name]
         return list(changed)
 
     def check(self, model: Model, leaves: Ints | None, columns: list[Column]) -> None:
@@ -212,20 +242,21 @@ class _Source:
             try:
                 nodes, outcomes = self._answers(rows, columns)
             except (ValueError, TypeError):
-                nodes, outcomes = self._answers(
-                    rows := self._answerable(model, rows, columns), columns
-                )
+                rows = self._answerable(model, rows, columns)
+                nodes, outcomes = self._answers(rows, columns)
         except (ValueError, TypeError) as error:
             raise ModelError(
                 f"the import could not be checked against its source: {error}"
             ) from None
         if leaves is None:
-            said, outcomes = model.predict(rows), np.ravel(outcomes)
+            said, outcomes = model.runner.outcomes(model.encoder(rows)), np.ravel(outcomes)
+            said = np.take(self._labels, said) if self.classes else said
             # A link, or threads that add in another order, may move the last digits.
             differs = said != outcomes if self.classes else ~np.isclose(said, outcomes, 1e-6, 1e-9)
         else:
             ours = model.predictor.values.outcome[reached := model.match(rows)]
-            said = self.tree.classes_[ours] if self.classes else ours
+            labels = self._labels if self._n_outputs > 1 else getattr(self.tree, "classes_", ())
+            said = labels[ours] if self.classes else ours
             differs = (leaves[reached] != nodes) | (said != outcomes)
         if differs.any():
             row = {name: plain(value) for name, value in rows[np.argmax(differs)].items()}

@@ -12,7 +12,7 @@ import numpy as np
 
 from tree2rules.core.condition import Numbers
 from tree2rules.core.errors import ModelError
-from tree2rules.core.rounding import Steps, last_passing, scaled
+from tree2rules.core.rounding import CURVES, Steps, last_passing, scaled
 from tree2rules.kinds.cells import plain
 
 UNKNOWN = object()  # what an encoder is given for a category that it has not seen
@@ -88,10 +88,25 @@ def transformed(step: Any, columns: list[Column]) -> list[Column]:
         return [columns[position] for position in step.get_support(indices=True)]
     if kind == "FunctionTransformer" and step.func is None:  # how "passthrough" is fitted
         return columns
+    curve = next((n for n, (f, _) in CURVES.items() if f is getattr(step, "func", None)), None)
+    if kind == "FunctionTransformer" and curve and not step.kw_args:
+        return [_curved(column, curve) for column in columns]
     raise ModelError(
-        f"cannot fold the step {kind} into rules. "
-        f"These can be: {', '.join(_STEPS)} and feature selectors."
+        f"cannot fold the step {kind} into rules. These can be: {', '.join(_STEPS)}, "
+        f"feature selectors, and a FunctionTransformer of NumPy's {', '.join(CURVES)}."
     )
+
+
+def _curved(column: Column, curve: str) -> Column:
+    """Below its lowest input, the function gives NaN."""
+    function, lowest = CURVES[curve]
+    with np.errstate(all="ignore"):
+        mapped = column.mapped(lambda value: float(function(float(value))), 1.0)
+    if (steps := column.steps) is None:
+        return mapped
+    too_low = last_passing(lambda values: scaled(steps, values) < lowest, 1).item()
+    special = {Numbers.at_most(too_low): math.nan} if math.isfinite(too_low) else {}
+    return replace(column, special={**special, **mapped.special}, steps=(*steps, (curve, lowest)))
 
 
 def _pipeline(pipeline: Any, columns: list[Column]) -> list[Column]:
@@ -142,8 +157,8 @@ def _imputer(imputer: Any, columns: list[Column]) -> Iterator[Column]:
             continue
         special = {k: fill if plain(v) == mark else v for k, v in column.special.items()}
         rest = fill if column.steps is None and plain(column.rest) == mark else column.rest
-        own_fill = fill if mark is None and column.steps == () else column.fill
-        yield replace(column, special=special, rest=rest, fill=own_fill)
+        raw_fill = fill if mark is None and column.steps == () else column.fill
+        yield replace(column, special=special, rest=rest, fill=raw_fill)
     for position in imputer.indicator_.features_ if imputer.add_indicator else ():
         yield marked[position].mapped(lambda value: float(plain(value) == mark), UNKNOWN)
 
@@ -158,7 +173,9 @@ def _encoded(
         raise ModelError(f"the encoder tells None from NaN in {column.name!r}. Rules cannot.")
     if column.steps is not None:
         special = {value: value for value in table if value is not None} | dict(column.special)
-        blank = None if any(value is None for value in categories) else column.blank
+        blank = column.blank
+        if any(value is None for value in categories):  # an imputer of NaN has let None pass
+            blank, special[None], column = None, None, replace(column, fill=None)
         column = replace(column, special=special, is_encoded=True, blank=blank)
         column.encodings.append(replace(column, steps=None))
     return column.mapped(lambda value: float(table.get(plain(value), other)), UNKNOWN)

@@ -35,13 +35,13 @@ def nodes_of(tree: Any, points: Floats, score: int | None = 0) -> Nodes:
 
 
 def convert(
-    tree: Any, columns: Sequence[Column], names: Sequence[str], target: Target
+    tree: Any, output: int, columns: Sequence[Column], names: Sequence[str], target: Target
 ) -> tuple[Predictor, RuleSet | None, Ints]:
     """Also returns the node of each rule."""
-    nodes = nodes_of(tree, tree.value[:, 0])
+    nodes = nodes_of(tree, tree.value[:, output])
     features, (lefts,) = restated([nodes], columns, names, is_float32=True)
     router, leaves = router_of(nodes, lefts, schema := Schema(features, target))
-    values = _answers(tree, leaves, schema)
+    values = _answers(tree, output, leaves, schema)
     if not (has_counts := values.counts.any()):
         notify(
             "scikit-learn does not keep this tree's rows by class, so the rules have its shares "
@@ -57,15 +57,16 @@ def convert(
     return compile_rules(rule_set), rule_set, leaves
 
 
-def _answers(tree: Any, leaves: Ints, schema: Schema) -> SlotValues:
-    value, rows = tree.value[leaves, 0], tree.n_node_samples[leaves].astype(np.int64)
+def _answers(tree: Any, output: int, leaves: Ints, schema: Schema) -> SlotValues:
+    value = tree.value[leaves, output, : len(schema.target.count_labels)]
+    rows = tree.n_node_samples[leaves].astype(np.int64)
     weight = tree.weighted_n_node_samples[leaves]
     if schema.target.is_quantity:
         weights = None if np.array_equal(weight, rows) else without_noise(weight[:, None])
         return SlotValues(value[:, 0].copy(), rows[:, None], weights)
     sums = value * weight[:, None]
     # A monotonic constraint moves a leaf's shares, but not its impurity.
-    is_moved = not any(
+    is_moved = tree.n_outputs == 1 and not any(
         np.allclose(impurity(value), tree.impurity[leaves], 0, 1e-9)
         for impurity in (gini_of, entropy_of)
     )

@@ -19,7 +19,7 @@ from tree2rules.core.condition import (
 )
 from tree2rules.core.errors import ModelError
 from tree2rules.core.folding import EXACT
-from tree2rules.core.rounding import Rounding, last_passing, scaled
+from tree2rules.core.rounding import Rounding, is_step, last_passing, scaled
 from tree2rules.core.router import Router
 from tree2rules.core.rule import Clause, Region, Test, narrowed
 from tree2rules.core.schema import Feature, Schema
@@ -108,7 +108,8 @@ def _feature(name: str, columns: list[Column], is_float32: bool) -> Feature:
         if any(isinstance(value, str) for value in values):
             raise ModelError(f"the pipeline reads {name!r} both as text and as numbers")
         steps = next((column.steps for column in columns if column.steps is not None), None)
-        rounding = Rounding(steps) if is_float32 and steps is not None else None
+        is_named = is_float32 and steps is not None and all(is_step(*step) for step in steps)
+        rounding = Rounding(steps or ()) if is_named else None
         return Feature(
             name, True, missing_as=float(fill) if is_number(fill) else None, rounding=rounding
         )

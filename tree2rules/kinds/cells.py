@@ -19,6 +19,7 @@ PADDING = " \t\r\n\xa0"
 NUMBER = (
     r"[-+]?((([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
 )
+UNITS = "%％$€£¥￥元"
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NUMBER = re.compile(NUMBER)
 
@@ -39,7 +40,9 @@ def number_in(text: str) -> float | None:
 
 def plain(cell: Any) -> Any:
     """The cell as a built-in value; None if it is missing."""
-    if isinstance(cell, np.generic):
+    if isinstance(cell, np.datetime64):  # in nanoseconds it would become an integer
+        cell = cell.astype("M8[us]").item()
+    elif isinstance(cell, np.generic):
         cell = cell.item()
     elif type(cell).__name__ in ("NAType", "NaTType"):  # pandas, which may not be installed
         return None

@@ -1,5 +1,6 @@
 """A cell as the evaluator takes it: a number or a category's code, and NaN if it is missing."""
 
+import datetime
 import math
 import unicodedata
 from functools import cached_property
@@ -9,6 +10,7 @@ from tree2rules.core.errors import notify
 from tree2rules.core.folding import folded
 from tree2rules.core.schema import Feature
 from tree2rules.kinds.cells import BOOLEANS, MISSING_MARKS, number_in, plain, word_of
+from tree2rules.kinds.dates import date_in, date_of, day_number
 
 
 class BadCell(Exception):
@@ -35,6 +37,10 @@ class CellReader:
     def encoded(self, cell: object) -> float:
         raise NotImplementedError
 
+    def cell(self, number: float) -> object:
+        """For a feature that is a number: a cell that reads as this one."""
+        return number
+
     def refuse(self, cell: object) -> NoReturn:
         raise BadCell(f"the model takes {self.takes} here, not {cell!r}")
 
@@ -49,10 +55,45 @@ class NumberReader(CellReader):
     takes = "numbers"
 
     def read(self, cell: object) -> float:
-        return cell if type(cell) is float else super().read(cell)
+        if type(cell) is float and not self.feature.missing_codes:
+            return cell
+        return super().read(cell)
 
     def encoded(self, cell: object) -> float:
-        return self.number(cell)
+        if self.feature.unit and isinstance(cell, str):
+            cell = cell.replace(self.feature.unit, "")
+        number = self.number(cell)
+        return math.nan if number in self.feature.missing_codes else number
+
+
+class DateReader(CellReader):
+    takes, takes_numbers = "dates such as 2024-03-01", False
+
+    def encoded(self, cell: object) -> float:
+        if isinstance(cell, str) and word_of(cell) in MISSING_MARKS:
+            return math.nan
+        date = date_in(word_of(cell)) if isinstance(cell, str) else cell
+        return day_number(date) if isinstance(date, datetime.date) else self.refuse(cell)
+
+    def cell(self, number: float) -> object:
+        return date_of(number).isoformat()
+
+
+class OrderedReader(CellReader):
+    """A category that is not listed has no place in the order, so it is missing."""
+
+    takes_numbers = False
+
+    def encoded(self, cell: object) -> float:
+        code = self._categories.encoded(cell)
+        return code if code < len(self.feature.levels) else math.nan
+
+    def cell(self, number: float) -> object:
+        return self.feature.levels[int(number)]
+
+    @cached_property
+    def _categories(self) -> CellReader:
+        return TextReader(self.feature.unordered)
 
 
 class WholeReader(CellReader):

@@ -8,22 +8,21 @@ from dataclasses import replace
 from lark import Token
 
 from tree2rules.core.condition import Value
-from tree2rules.core.errors import Problem, nearest
+from tree2rules.core.errors import ModelError, Problem, nearest, suggestion
 from tree2rules.core.folding import ANY_CASE, EXACT, folded
+from tree2rules.core.formulas import comparison_feature
 from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.schema import Feature, Outcome, Schema, Target, Unseen, exact_if_imported
-from tree2rules.kinds.words import spell, unquote
+from tree2rules.kinds.dates import date_in, day_number
+from tree2rules.kinds.words import spell
 from tree2rules.language.booleans import with_both_values
+from tree2rules.language.formulas import feature_of, names_in, text_of
 from tree2rules.language.syntax import Comparison, Document, FeatureLine, IsMissing, problem_at
 
 _INTEGER = re.compile(r"[-+−]?(0|[1-9][0-9]{0,18})")
 _CODE = re.compile(r"0[0-9]+")
 _MOST_COMPARISONS = 300_000  # of new words with declared ones. So many are no slips of the hand.
 _TYPE_NAMES = {float: "a number", int: "a whole number", bool: "true or false"}
-
-
-def text_of(token: Token) -> str:
-    return unquote(token) if token.type == "STRING" else str(token)
 
 
 def _natural_type(token: Token) -> type:
@@ -49,11 +48,23 @@ def _near_miss(word: str, known: Sequence[str]) -> str | None:
     return nearest(word, known, cutoff=0.8)
 
 
+def _names_a_column(comparison: Comparison, feature: Feature | None, names: set[str]) -> bool:
+    """Whether its value is another column. A listed category of that name comes first."""
+    token, *others = comparison.values or (comparison.name,)
+    if others or (text := text_of(token)) not in names or text == text_of(comparison.name):
+        return False
+    if feature and text in (*feature.categories, *feature.levels):
+        return False
+    takes_numbers = feature.is_number if feature else "in" not in comparison.operators[0]
+    return token.type == "NAME" or (token.type == "STRING" and takes_numbers)
+
+
 class Declarations:
     """Gives names and values their meaning, and collects what is wrong with them."""
 
     def __init__(self, problems: list[Problem]) -> None:
         self._problems, self._comparisons = problems, 0
+        self.compared: dict[Comparison, str] = {}  # those of two columns, each with its feature
 
     def report(self, token: Token, message: str) -> None:
         self._problems.append(problem_at(token, message))
@@ -72,8 +83,28 @@ class Declarations:
         elif token.type == "NAME" and token.lower() in ("null", "nan", "missing"):
             self.report(token, f"write {spell(owner)} IS MISSING")
         else:
-            self.report(token, f"{spell(owner)} takes {_TYPE_NAMES[wanted]}, not {token}")
+            advice = ". If that is a column, declare it." * (
+                token.type == "NAME" and wanted is float
+            )
+            self.report(token, f"{spell(owner)} takes {_TYPE_NAMES[wanted]}, not {token}{advice}")
         return wanted()  # type: ignore[no-any-return]
+
+    def value_of(self, feature: Feature, token: Token) -> Outcome:
+        """The token as a value that the feature's conditions test."""
+        name, text = spell(feature.name), text_of(token)
+        if feature.levels:
+            if text in feature.levels:
+                return float(feature.levels.index(text))
+            self.report(
+                token, f"{name} has no category {token}. {suggestion(text, feature.levels)}"
+            )
+        elif feature.is_date:
+            if date := date_in(text):
+                return day_number(date)
+            self.report(token, f"{name} takes a date such as 2024-03-01, not {token}")
+        else:
+            return self.value(token, feature.value_type, feature.name)
+        return 0.0
 
     def schema(
         self,
@@ -96,18 +127,28 @@ class Declarations:
             for name, kind in listed.items()
         }
         features |= declared
-        names = list(features)
-        for name, own_uses in uses_by_name.items():
-            comparisons = [use for use in own_uses if isinstance(use, Comparison)]
+        typed = {name for name in features if name in declared or listed[name] is not None}
+        self._add_derived(document.features, features, typed)
+        names, of_two_columns = list(features), list[Comparison]()
+        every_name = {*names, *uses_by_name}
+        for name, its_uses in uses_by_name.items():
+            comparisons = list[Comparison]()
+            for use in its_uses:
+                if isinstance(use, Comparison):
+                    is_of_two = _names_a_column(use, features.get(name), every_name)
+                    (of_two_columns if is_of_two else comparisons).append(use)
             if name not in features:
-                self._check_new(own_uses[0].name, "feature", names, "a FEATURE line")
-            if name not in declared and listed.get(name) is None:
+                self._check_new(its_uses[0].name, "feature", names, "a FEATURE line")
+            if name not in typed:
                 features[name] = self._inferred_feature(name, comparisons)
             if not features[name].is_number:
-                self._refuse_misread_words(features[name], comparisons, {*names, *uses_by_name})
+                self._refuse_misread_words(features[name], comparisons, every_name)
                 features[name] = self._with_new_categories(features[name], comparisons)
+        for comparison in of_two_columns:
+            self._add_comparison(comparison, features, typed)
         for line in document.features:
             feature = features[text_of(line.name)]
+            feature = feature.unordered if feature.levels else feature
             if feature.matching == ANY_CASE and len({"", *map(folded, feature.texts)}) <= len(
                 feature.texts
             ):
@@ -116,6 +157,48 @@ class Declarations:
         features = {name: with_both_values(feature) for name, feature in features.items()}
         target = self._target(document, outcomes, counted)
         return Schema(exact_if_imported(tuple(features.values())), target, document.is_closed)
+
+    def _add_derived(
+        self, lines: list[FeatureLine], features: dict[str, Feature], typed: set[str]
+    ) -> None:
+        """A column that only a formula names is a number."""
+        waiting = {text_of(line.name): line for line in lines if line.type.formula}
+        for name, line in list(waiting.items()):
+            for token in names_in(line):
+                if text_of(token) in waiting:
+                    self.report(token, f"a formula can use {token} only below its own line")
+                elif text_of(token) not in typed:
+                    if text_of(token) not in features:
+                        self._check_new(token, "feature", list(features), "a FEATURE line")
+                    features[text_of(token)] = Feature(text_of(token), True)
+                    typed.add(text_of(token))
+            try:
+                formula = feature_of(waiting.pop(name), features.__getitem__).formula
+                features[name] = replace(features[name], formula=formula)
+            except ModelError as error:
+                self.report(line.name, str(error))
+
+    def _add_comparison(
+        self, comparison: Comparison, features: dict[str, Feature], typed: set[str]
+    ) -> None:
+        """A column whose type nothing shows takes that of the other."""
+        names = text_of(comparison.name), text_of(comparison.values[0])
+        needs_order = "in" not in comparison.operators[0]
+        for name, other in (names, names[::-1]):
+            if name not in typed and features[name].kind == "any":
+                is_number = needs_order or features[other].is_number
+                features[name] = Feature(name, is_number, is_date=features[other].is_date)
+        try:
+            feature = comparison_feature(*map(features.__getitem__, names))
+            if needs_order and not features[names[0]].is_number:
+                raise ModelError("text has no order. Use = or !=.")
+            if features.setdefault(feature.name, feature) != feature:
+                raise ModelError(
+                    f"rename {feature.name!r}, since this comparison goes by that name"
+                )
+            self.compared[comparison] = feature.name
+        except ModelError as error:
+            self.report(comparison.name, str(error))
 
     def _refuse_misread_words(
         self, feature: Feature, comparisons: list[Comparison], feature_names: set[str]
@@ -128,9 +211,7 @@ class Declarations:
             if token.lower() in ("null", "nan", "missing"):
                 self.report(token, f"write {spell(feature.name)} IS MISSING. {as_text}")
             elif token in feature_names and token != feature.name:
-                self.report(
-                    token, f"{token} is a column, and columns cannot be compared. {as_text}"
-                )
+                self.report(token, f"{token} is a column, which cannot stand in a list. {as_text}")
 
     def _listed(self, tokens: list[Token], owner: str) -> tuple[Value, ...]:
         wanted = _common_type(tokens)
@@ -144,22 +225,25 @@ class Declarations:
         return tuple(values)
 
     def _declared_feature(self, line: FeatureLine) -> Feature:
-        name = text_of(line.name)
-        feature = Feature(name, line.categories is None, self._listed(line.categories or [], name))
-        if line.rounding is not None:
-            steps = [(word.lower(), float(self.value(n, float, name))) for word, n in line.rounding]
-            if all(is_step(*step) for step in steps):
-                feature = replace(feature, rounding=Rounding(tuple(steps)))
-            else:
-                self.report(line.name, "the number after times or over must be above 0")
-        for keyword, token in line.stand_ins:
+        feature = self._of_type(line)
+        for keyword, token in line.options:
             if keyword.type in ("ANY_CASE", "EXACT"):
                 feature = replace(feature, matching=EXACT if keyword.type == "EXACT" else ANY_CASE)
+            elif keyword.type == "MEANS":
+                if line.type.word != "number":
+                    self.report(token, "only a column of numbers can have a code for missing")
+                code = float(self.value(token, float, feature.name))
+                feature = replace(
+                    feature, missing_codes=tuple(sorted({*feature.missing_codes, code}))
+                )
             elif keyword.type == "UNSEEN" and feature.is_number:
-                self.report(keyword, f"{line.name} is a number, so none of its values is unseen")
+                why = "ordered, so unseen values are missing" if feature.levels else "a number"
+                self.report(
+                    keyword, f"{line.name} takes no stand-in for unseen values: it is {why}"
+                )
             elif token.type == "MISSING":
                 feature = replace(feature, unseen_as=Unseen.AS_MISSING)
-            elif (value := self.value(token, feature.value_type, name)) not in feature.codes and (
+            elif (value := self.value_of(feature, token)) not in feature.codes and (
                 not feature.is_number
             ):
                 self.report(token, f"the stand-in {token} is not a listed category of {line.name}")
@@ -169,10 +253,28 @@ class Declarations:
                 feature = replace(feature, unseen_as=value)
         return feature
 
+    def _of_type(self, line: FeatureLine) -> Feature:
+        name, (word, listed, unit, rounding, _) = text_of(line.name), line.type
+        if word == "category":
+            return Feature(name, False, self._listed(list(listed), name))
+        levels = tuple(dict.fromkeys(map(text_of, listed)))
+        if word == "ordered" and not 0 < len(levels) == len(listed):
+            self.report(line.name, "list each ordered category once, from the lowest up")
+        feature = Feature(name, True, is_date=word == "date", levels=levels, unit=str(unit or ""))
+        if rounding is None:
+            return feature
+        steps = [(step.lower(), float(self.value(n, float, name))) for step, n in rounding]
+        if all(is_step(*step) for step in steps):
+            return replace(feature, rounding=Rounding(tuple(steps)))
+        self.report(line.name, "the number after times or over must be above 0")
+        return feature
+
     def _inferred_feature(self, name: str, comparisons: list[Comparison]) -> Feature:
-        ordered = any("in" not in comparison.operators[0] for comparison in comparisons)
-        wanted = _common_type(token for comparison in comparisons for token in comparison.values)
-        return Feature(name, is_number=ordered or wanted in (int, float))
+        tokens = [token for comparison in comparisons for token in comparison.values]
+        if any(token.type == "DATE" for token in tokens):
+            return Feature(name, True, is_date=True)
+        needs_order = any("in" not in comparison.operators[0] for comparison in comparisons)
+        return Feature(name, is_number=needs_order or _common_type(tokens) in (int, float))
 
     def _with_new_categories(self, feature: Feature, comparisons: list[Comparison]) -> Feature:
         sets = [comparison for comparison in comparisons if "in" in comparison.operators[0]]

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from tree2rules.kinds.cells import UNITS
+
 Whole = Annotated[int, Meta(gt=-(2**63), le=2**63 - 1)]
 Value = str | Whole | bool
 Bound = float | Literal["inf", "-inf"]  # JSON has no number for those
@@ -33,6 +35,18 @@ class FeatureEntry(Entry):
     missing_as: Value | float | None = None
     unseen_as: Value | None = None
     unseen_as_missing: bool = False
+    levels: tuple[str, ...] = ()
+    unit: Annotated[str, Meta(pattern=rf"\A[{UNITS}]?\Z")] = ""
+    missing_codes: tuple[float, ...] = ()
+    formula: "FormulaEntry | None" = None
+
+
+class FormulaEntry(Entry, array_like=True):
+    """Text names a feature."""
+
+    operator: Literal["+", "-", "*", "/", "vs"]
+    left: "FormulaEntry | str | float"
+    right: "FormulaEntry | str | float"
 
 
 class ShapeEntry(Entry):

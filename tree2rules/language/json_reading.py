@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -11,15 +12,26 @@ from numpy.typing import NDArray
 
 from tree2rules.core.condition import Categories, Condition, Numbers, Value
 from tree2rules.core.errors import ModelError
+from tree2rules.core.formulas import comparison_feature, derived_feature
 from tree2rules.core.limits import MOST_NESTING
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rounding import Rounding, is_step
 from tree2rules.core.router import Router
 from tree2rules.core.rule import ELSE, AnyOf, Clause, Comments, Rule, RuleSet, Test
-from tree2rules.core.schema import Feature, Schema, Target, Unseen, exact_if_imported
+from tree2rules.core.schema import (
+    VERSUS,
+    Feature,
+    Formula,
+    Operand,
+    Schema,
+    Target,
+    Unseen,
+    exact_if_imported,
+)
 from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.sums import LINKS, SUM, Decision, Group, Link, PointScale, Sum
 from tree2rules.core.tree import LEAF, Tree
+from tree2rules.kinds.table import kind_of
 from tree2rules.language import json_entries as entries
 from tree2rules.language.booleans import two_valued_rules
 from tree2rules.language.json_writing import FORMAT
@@ -46,7 +58,7 @@ def from_content(content: object, filename: str) -> Predictor | RuleSet:
         text = json.dumps(content, ensure_ascii=False, allow_nan=False).encode()
         model = msgspec.json.decode(text, type=entries.ModelEntry)
         target = Target(model.target.name, _values(model.target.classes))
-        features = exact_if_imported(tuple(map(_feature, model.features)))
+        features = exact_if_imported(_features(model.features))
         schema = Schema(features, target, model.only_these_columns)
         _require(len(schema.positions) == len(schema.features), "two features share a name")
         schema.check_limits(1)
@@ -70,14 +82,43 @@ def _number(value: object) -> float:
     return float(value) + 0.0  # type: ignore[arg-type]
 
 
+def _features(listed: Sequence[entries.FeatureEntry]) -> tuple[Feature, ...]:
+    known = {entry.name: _feature(entry) for entry in listed if not entry.formula}
+
+    def operand(part: entries.FormulaEntry | str | float) -> Operand:
+        if isinstance(part, entries.FormulaEntry):
+            _require(part.operator != VERSUS, "a formula holds a comparison")
+            return Formula(part.operator, operand(part.left), operand(part.right))
+        _require(not isinstance(part, str) or part in known, f"{part!r} is not a feature")
+        return known[part].bare if isinstance(part, str) else part
+
+    for entry in listed:
+        if entry.formula and entry.formula.operator == VERSUS:
+            sides = [known.get(str(side)) for side in (entry.formula.left, entry.formula.right)]
+            _require(all(sides), f"{entry.name!r} does not compare two features")
+            known[entry.name] = comparison_feature(*filter(None, sides))
+        elif entry.formula and isinstance(formula := operand(entry.formula), Formula):
+            missing_as = _feature(entry).missing_as
+            known[entry.name] = replace(derived_feature(entry.name, formula), missing_as=missing_as)
+        _require(kind_of(known[entry.name]).keyword == entry.type, f"{entry.name!r} is incomplete")
+    return tuple(known[entry.name] for entry in listed)
+
+
 def _feature(entry: entries.FeatureEntry) -> Feature:
     name, missing_as = entry.name, entry.missing_as
-    if entry.type == "number":
+    if entry.type in ("number", "date", "ordered", "derived", "comparison"):
         steps = entry.float32_after
         _require(all(is_step(*step) for step in steps or ()), f"{name!r} has an unknown scaling")
         missing_as = None if missing_as is None else _number(missing_as)
         rounding = None if steps is None else Rounding(steps)
-        return Feature(name, True, missing_as=missing_as, rounding=rounding)
+        feature = Feature(name, True, (), missing_as, rounding=rounding, matching=entry.matching)
+        if entry.type == "number":
+            return replace(feature, unit=entry.unit, missing_codes=entry.missing_codes)
+        _values(entry.levels)
+        feature = replace(feature, is_date=entry.type == "date", levels=entry.levels)
+        low, high = feature.whole_range or (-math.inf, math.inf)
+        _require(missing_as is None or low <= missing_as <= high, f"{name!r} has no such stand-in")
+        return feature
     _require(entry.type == "category", f"the feature {name!r} has an unknown type")
     categories = entry.categories or ()
     _values([*categories, *entry.undeclared])

@@ -2,13 +2,14 @@
 
 import json
 import math
+from typing import Any
 
 import msgspec
 
 from tree2rules.core.condition import Numbers
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import AnyOf, Rule, RuleSet, Test
-from tree2rules.core.schema import Feature, Schema, Unseen
+from tree2rules.core.schema import Feature, Formula, Operand, Schema, Unseen
 from tree2rules.core.sums import Group, Sum
 from tree2rules.core.tree import Tree
 from tree2rules.kinds.table import kind_of
@@ -75,7 +76,17 @@ def _feature(feature: Feature) -> entries.FeatureEntry:
         missing_as=feature.missing_as,
         unseen_as=None if isinstance(feature.unseen_as, Unseen) else feature.unseen_as,
         unseen_as_missing=feature.unseen_as is Unseen.AS_MISSING,
+        levels=feature.levels,
+        unit=feature.unit,
+        missing_codes=feature.missing_codes,
+        formula=_operand(feature.formula) if feature.formula else None,
     )
+
+
+def _operand(operand: Operand) -> Any:
+    if isinstance(operand, Formula):
+        return [operand.operator, _operand(operand.left), _operand(operand.right)]
+    return operand.name if isinstance(operand, Feature) else operand
 
 
 def _shape(tree: Tree) -> entries.ShapeEntry:

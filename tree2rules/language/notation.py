@@ -16,6 +16,8 @@ from tree2rules.core.condition import (
 from tree2rules.core.rounding import Rounding
 from tree2rules.core.rule import AnyOf, Clause, Row, Test
 from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
+from tree2rules.kinds.dates import date_of
+from tree2rules.kinds.table import spell_value
 from tree2rules.kinds.words import quote, spell
 
 _OPPOSITE = {"<=": ">", "<": ">="}
@@ -63,6 +65,9 @@ def condition_terms(
 ) -> list[str]:
     name = spell(feature.name)
     is_missing, is_present = f"{name} IS MISSING", f"{name} IS NOT MISSING"
+    if feature.kind == "comparison":
+        is_present = _grouped([_two_columns(feature, sign) for sign in ("=", "!=")], "OR")
+        is_missing = f"NOT {is_present}"
     if is_empty(condition):
         return [is_missing, is_present]
     if condition.has_no_value:
@@ -100,20 +105,68 @@ def single_points(condition: Numbers) -> list[float] | None:
 
 
 def _number_options(name: str, feature: Feature, condition: Numbers) -> list[str]:
+    if feature.kind == "comparison":
+        return [_two_columns(feature, comparison_sign(feature, condition))]
+    if feature.whole_range:
+        return (_date_options if feature.is_date else _ordered_options)(name, feature, condition)
     if not feature.rounding and (points := single_points(condition)):
         return [_membership(name, list(map(spell, points)), condition.lowest)]
     options = []
     for ends in condition.intervals():
         low, high = (None if cut is None else _upper_bound(feature.rounding, cut) for cut in ends)
-        if low and high:
-            options.append(
-                f"{low[1]} {_OPPOSITE[low[0]].replace('>', '<')} {name} {high[0]} {high[1]}"
-            )
-        elif high:
-            options.append(f"{name} {high[0]} {high[1]}")
-        elif low:
-            options.append(f"{name} {_OPPOSITE[low[0]]} {low[1]}")
+        options.append(_interval(name, low, high))
     return options
+
+
+def comparison_sign(feature: Feature, condition: Numbers) -> str:
+    """What a condition on two columns asks, if it passes some values and not all."""
+    below, equal, above = map(condition.passes, (-1, 0, 1))
+    if below == above or not feature.columns[0].is_number:
+        return "=" if equal else "!="
+    return ("<" if below else ">") + "=" * equal
+
+
+def _two_columns(feature: Feature, sign: str) -> str:
+    assert feature.formula is not None
+    left, right = (spell(side.name) for side in feature.formula[1:] if isinstance(side, Feature))
+    return f"{left} {sign} {right}"
+
+
+def _ordered_options(name: str, feature: Feature, condition: Numbers) -> list[str]:
+    levels = [spell(level) for n, level in enumerate(feature.levels) if condition.passes(n)]
+    if len(condition.cuts) > 1 or len(levels) == 1:
+        return [_membership(name, levels, False)]
+    return [f"{name} <= {levels[-1]}" if condition.lowest else f"{name} >= {levels[0]}"]
+
+
+def date_bound(cut: float) -> tuple[str, float]:
+    """A cut at a month's end reads best as before the first of the next."""
+    return ("<", cut + 1) if date_of(cut + 1).day == 1 else ("<=", cut)
+
+
+def _date_options(name: str, feature: Feature, condition: Numbers) -> list[str]:
+    def bound(cut: float) -> tuple[str, str]:
+        sign, day = date_bound(cut)
+        return sign, spell_value(feature, day)
+
+    return [
+        f"{name} = {spell_value(feature, high)}"
+        if low is not None and high == low + 1
+        else _interval(
+            name, None if low is None else bound(low), None if high is None else bound(high)
+        )
+        for low, high in condition.intervals()
+    ]
+
+
+def _interval(name: str, low: tuple[str, str] | None, high: tuple[str, str] | None) -> str:
+    """Each end is given as the upper bound that its cut makes."""
+    if low is None:
+        assert high is not None
+        return f"{name} {high[0]} {high[1]}"
+    if high is None:
+        return f"{name} {_OPPOSITE[low[0]]} {low[1]}"
+    return f"{low[1]} {_OPPOSITE[low[0]].replace('>', '<')} {name} {high[0]} {high[1]}"
 
 
 @lru_cache(1 << 14)

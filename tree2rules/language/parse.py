@@ -29,8 +29,9 @@ from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
 from tree2rules.core.sums import SUM, Sum, sum_rule
 from tree2rules.language import syntax
 from tree2rules.language.booleans import two_valued_rules
-from tree2rules.language.declarations import Declarations, text_of
+from tree2rules.language.declarations import Declarations
 from tree2rules.language.fingerprint import counted_rules, fingerprints
+from tree2rules.language.formulas import text_of
 from tree2rules.language.parse_sum import Meanings, SumReader
 from tree2rules.language.rule_text import RuleText
 from tree2rules.language.syntax import (
@@ -137,6 +138,8 @@ class Reader:
         """For each feature that is rounded, the cuts around each number, found all at once."""
         tokens: dict[str, set[Token]] = {f.name: set() for f in self.schema.features if f.rounding}
         for use in uses if tokens else ():
+            if use in self._declarations.compared:
+                continue
             if isinstance(use, Comparison) and (name := text_of(use.name)) in tokens:
                 tokens[name].update(use.values)
         cuts = {}
@@ -182,7 +185,7 @@ class Reader:
     def test(self, term: Term) -> Test:
         if isinstance(term, Comparison):
             if term not in self._clauses:
-                feature = self.schema[text_of(term.name)]
+                feature = self.schema[self._declarations.compared.get(term, text_of(term.name))]
                 self._clauses[term] = Clause(feature.name, self._condition(feature, term))
             return (self._clauses[term],)
         if isinstance(term, IsMissing):
@@ -207,9 +210,12 @@ class Reader:
                     one, f"{message}, and a space after each comma of a list."
                 )
         values: list[Any] = [
-            self._declarations.value(token, feature.value_type, feature.name)
+            0.0 if feature.kind == "comparison" else self._declarations.value_of(feature, token)
             for token in comparison.values
         ]
+        if "in" in operator and any(value in feature.missing_codes for value in values):
+            message = f"that value means missing, so write {comparison.name} IS MISSING"
+            self._declarations.report(comparison.values[0], message)
         condition: Condition
         if not feature.is_number:
             condition = Categories(frozenset(values), operator == "not in", False)
@@ -222,6 +228,7 @@ class Reader:
                 condition = ~condition if operator == "not in" else condition
             else:
                 condition = reduce(Numbers.__and__, map(_bound, comparison.operators, cuts))
+            condition = feature.with_whole_cuts(condition)
         return _with_stand_ins(condition.with_missing(False), feature, comparison.or_missing)
 
     def _names(self) -> list[str]:

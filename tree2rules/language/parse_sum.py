@@ -16,7 +16,8 @@ from tree2rules.core.schema import Outcome, Schema
 from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.sums import Decision, Group, Link, PointScale, Sum
 from tree2rules.core.tree import TreeBuilder
-from tree2rules.language.declarations import Declarations, text_of
+from tree2rules.language.declarations import Declarations
+from tree2rules.language.formulas import text_of
 from tree2rules.language.syntax import (
     Counts,
     DecideLine,

@@ -7,8 +7,9 @@ from tree2rules.core.errors import ExportError, check_choice
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, Clause, Rule, RuleSet, all_of
 from tree2rules.core.schema import Feature, Schema, Unseen
-from tree2rules.kinds.table import kind_of
+from tree2rules.kinds.table import kind_of, spell_value
 from tree2rules.kinds.words import quote, spell, spell_rule_name
+from tree2rules.language.formulas import formula_text
 from tree2rules.language.notation import Notation
 from tree2rules.language.print_sum import Line, score_line, sum_lines
 from tree2rules.rendering import render
@@ -32,7 +33,10 @@ def rule_text(rule_set: RuleSet, predictor: Predictor, layout: str = "flat") -> 
     tested = set(rule_set.tested_features)
     declared, columns = [], []
     for position, feature in enumerate(schema.features):
-        if position in tested or feature != feature.bare or feature.name in comments.features:
+        if feature.kind == "comparison":
+            continue
+        says_more = feature != feature.bare or not feature.is_plain
+        if position in tested or says_more or feature.name in comments.features:
             declared.append(feature)
             columns.append(spell(feature.name))
         else:
@@ -75,13 +79,17 @@ def declaration(feature: Feature) -> str:
     if feature.rounding:
         steps = [f"{operation} {spell(number)}" for operation, number in feature.rounding.steps]
         kind = " ".join(["float32", *(["after"] if steps else []), *steps])
-    elif not feature.is_number:
-        kind = f"{kind} {{{', '.join(map(spell, feature.categories))}}}"
-    parts = [f"{spell(feature.name)}: {kind}"]
+    elif feature.levels or not feature.is_number:
+        kind = f"{kind} {{{', '.join(map(spell, feature.levels or feature.categories))}}}"
+    elif feature.unit:
+        kind = f"{kind} in {feature.unit}"
+    meaning = f" = {formula_text(feature.formula)}" if feature.formula else f": {kind}"
+    parts = [spell(feature.name) + meaning]
+    parts += [f"{spell(code)} means missing" for code in feature.missing_codes]
     if feature.matching:
         parts.append(feature.matching)
     if feature.missing_as is not None:
-        parts.append(f"missing as {spell(feature.missing_as)}")
+        parts.append(f"missing as {spell_value(feature, feature.missing_as)}")
     if (unseen := feature.unseen_as) is not None:
         parts.append(f"unseen as {'missing' if isinstance(unseen, Unseen) else spell(unseen)}")
     return ", ".join(parts)

@@ -1,6 +1,7 @@
 """Rule text to syntax: what was written and where, with no meaning given to it yet."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -81,12 +82,25 @@ class TargetLine(NamedTuple):
     classes: list[Token] | None  # None for a quantity
 
 
+class Operation(NamedTuple):
+    operator: str
+    left: "Operation | Token"
+    right: "Operation | Token"
+
+
+class FeatureType(NamedTuple):
+    word: str  # number, category, ordered, date or derived
+    listed: Sequence[Token] = ()
+    unit: Token | None = None
+    rounding: Sequence[tuple[Token, Token]] | None = None
+    formula: Operation | Token | None = None
+
+
 class FeatureLine(NamedTuple):
     keyword: Token
     name: Token
-    categories: list[Token] | None  # None for a number
-    stand_ins: list[tuple[Token, Token]]
-    rounding: list[tuple[Token, Token]] | None
+    type: FeatureType
+    options: list[tuple[Token, Token]]  # each keyword, with its value
 
 
 class Column(NamedTuple):
@@ -185,8 +199,23 @@ class _Builder(Transformer[Token, Any]):
     def set(self, parts: list[Any]) -> Any:
         return parts[0] if parts else []
 
-    def category_type(self, parts: list[Any]) -> Any:
-        return parts[1] if len(parts) > 1 else []
+    def listed_type(self, parts: list[Any]) -> FeatureType:
+        return FeatureType(parts[0].lower(), parts[1] if len(parts) > 1 else [])
+
+    def date_type(self, parts: list[Any]) -> FeatureType:
+        return FeatureType("date")
+
+    def formula_type(self, parts: list[Any]) -> FeatureType:
+        return FeatureType("derived", formula=parts[1])
+
+    def operation(self, parts: list[Any]) -> Operation:
+        return Operation(parts[1].replace("−", "-"), parts[0], parts[2])
+
+    def signed(self, parts: list[Any]) -> Operation:
+        return self.operation([Token("NUMBER", "0"), *parts])
+
+    def missing_code(self, parts: list[Any]) -> list[Any]:
+        return [parts[1], parts[0]]
 
     stand_in = values
 
@@ -199,11 +228,11 @@ class _Builder(Transformer[Token, Any]):
     def columns(self, parts: list[Any]) -> Listing:
         return Listing(parts[1:], parts[0] is not None)
 
-    def number_type(self, parts: list[Any]) -> None:
-        return None
+    def number_type(self, parts: list[Any]) -> FeatureType:
+        return FeatureType("number", unit=parts[1])
 
-    def rounding(self, parts: list[Any]) -> tuple[Any, ...]:
-        return tuple(zip(parts[::2], parts[1::2], strict=True))
+    def rounding(self, parts: list[Any]) -> FeatureType:
+        return FeatureType("number", rounding=list(zip(parts[::2], parts[1::2], strict=True)))
 
     def label(self, parts: list[Any]) -> Label:
         return Label(*parts)
@@ -230,10 +259,7 @@ class _Builder(Transformer[Token, Any]):
         return TargetLine(parts[0], parts[1], parts[2] if isinstance(parts[2], list) else None)
 
     def feature(self, parts: list[Any]) -> FeatureLine:
-        keyword, name, kind, *stand_ins = parts
-        if isinstance(kind, tuple):
-            return FeatureLine(keyword, name, None, stand_ins, list(kind))
-        return FeatureLine(keyword, name, kind, stand_ins, None)
+        return FeatureLine(parts[0], parts[1], parts[2], parts[3:])
 
     def score(self, parts: list[Any]) -> ScoreLine:
         return ScoreLine(parts[0], parts[1], parts[2:])
@@ -356,6 +382,13 @@ _EXPECTED = {
     "NUMBER": "a number",
     "NUMBER_TYPE": "number",
     "CATEGORY": "category",
+    "ORDERED": "ordered",
+    "DATE_TYPE": "date",
+    "DATE": "a date",
+    "MEANS": "means missing",
+    "UNIT": "a sign such as % or $",
+    "PLUS_OR_MINUS": "+, -",
+    "TIMES_OR_OVER": "*, /",
     "ANY_CASE": "any case",
     "EXACT": "exact",
     "LINK": "identity, logistic, softmax, exp",
@@ -384,7 +417,8 @@ _HINTS = [
     (r"(?<=\d)[,，]\d", "Write numbers without thousands separators, with a point for decimals."),
     (r"[\"'“‘](?!.*[\"'”’])", "The quote is not closed on this line."),
     (r"(?<==)[<>]", "Write <= or >=."),
-    (r"\d{4}-\d", "Rules cannot test dates. Give the data a number, such as days since a date."),
+    (r"\d{4}-\d|(?<=\d)/\d+/", "Write a date as 2024-03-01."),
+    (r"[-+*/] ", "To compute, declare a feature: FEATURE burden = Debt / Income."),
     (r"&", "Write AND."),
     (r"\|", "Write OR."),
     (r"(?<=\d)\s*%", "Write the number as the data has it, without %."),

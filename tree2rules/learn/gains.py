@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tree2rules.data.examples import Examples, training_examples
+from tree2rules.data.features import ColumnChoices
 from tree2rules.data.inputs import Data
 from tree2rules.learn.classic.explain import Explainer
 from tree2rules.learn.classic.grow import Grower
@@ -46,7 +47,12 @@ def gains(
     """A branch per category; for a number, the two sides of the cut of highest gain."""
     scale = unit_size(unit)
     examples = training_examples(
-        data, target, is_quantity=False, weights=weights, ignore=ignore, categorical=categorical
+        data,
+        target,
+        is_quantity=False,
+        weights=weights,
+        ignore=ignore,
+        choices=ColumnChoices(categorical),
     )
     thresholds = _best_thresholds(examples)
     rows, value_rows = [], []

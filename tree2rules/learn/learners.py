@@ -206,6 +206,7 @@ def fit(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Note
     check_count("max_depth", options.max_depth, 0)
     check_count("max_leaves", options.max_leaves, 1)
     predictor, notes = learner.fit(learner, examples, job)
+    predictor = _with_whole_cuts(predictor)
     first = _first_split(examples.schema, options.first_split)
     if first is not None and predictor.router.tree.feature[0] != first:
         raise OptionError(
@@ -213,6 +214,18 @@ def fit(learner: Learner, examples: Examples, job: Job) -> tuple[Predictor, Note
             "the target has one class, or the other options forbid it"
         )
     return predictor, notes
+
+
+def _with_whole_cuts(predictor: Predictor) -> Predictor:
+    """A cut between two days, or two ordered categories, lies at the lower of them."""
+    tree = predictor.router.tree
+    is_whole = np.array([*(bool(f.whole_range) for f in predictor.schema.features), False])
+    if not is_whole.any():
+        return predictor
+    threshold = np.where(is_whole[tree.feature], np.floor(tree.threshold), tree.threshold)
+    return replace(
+        predictor, router=replace(predictor.router, tree=replace(tree, threshold=threshold))
+    )
 
 
 def _least_rows(min_leaf: float | None, n_rows: int) -> int | None:

@@ -14,6 +14,10 @@ class TreeOptions:
     algorithm: str | None = None
     criterion: str | None = None
     categorical: str | Sequence[str] = ()
+    ordered: Mapping[str, Sequence[str]] | None = None  # each column's categories, from the lowest
+    use: str | Sequence[str] = ()  # columns that would be left out or read as codes, such as dates
+    missing: float | Sequence[float] | Mapping[str, float | Sequence[float]] | None = None
+    derive: str | Sequence[str] | Mapping[str, str] = ()
     first_split: str | None = None
     max_depth: int | None = None
     max_leaves: int | None = None

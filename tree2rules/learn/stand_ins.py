@@ -21,7 +21,7 @@ def with_stand_ins(examples: Examples, medians: Floats | None = None) -> tuple[F
             median = (
                 np.quantile(cells, 0.5, method="lower") if medians is None else medians[position]
             )
-            if np.isfinite(median):
+            if np.isfinite(median) and feature.kind != "comparison":
                 feature = replace(feature, missing_as=float(median) + 0.0)
         elif feature.categories:
             rows = np.bincount(cells[cells == cells].astype(np.int64), minlength=1)

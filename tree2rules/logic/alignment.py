@@ -10,6 +10,7 @@ from tree2rules.core.folding import EXACT, folded
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import AnyOf, Clause, Test
 from tree2rules.core.schema import Feature, Schema
+from tree2rules.logic.restating import on_raw_cells
 
 _MISSING = -1
 _Codes = dict[Value, int]  # what one model makes of each category that either knows
@@ -17,6 +18,7 @@ _Codes = dict[Value, int]  # what one model makes of each category that either k
 
 def aligned(old: Predictor, new: Predictor) -> tuple[Predictor, Predictor, Schema]:
     """Both models, and the features of both. A stand-in is kept only where they agree on it."""
+    old, new = _read_alike(old, new)
     features = {feature.name: feature for feature in (*old.schema.features, *new.schema.features)}
     in_new = {new.schema.features[position].name for position in new.used_features}
     for before in [old.schema.features[position] for position in old.used_features]:
@@ -24,7 +26,7 @@ def aligned(old: Predictor, new: Predictor) -> tuple[Predictor, Predictor, Schem
         if before.name not in in_new or before == after:
             features[before.name] = before
             continue
-        if before.value_type is not after.value_type:
+        if (before.value_type, before.is_date) != (after.value_type, after.is_date):
             raise ModelError(
                 f"the two models give the feature {after.name!r} different types. "
                 "Declare it alike in both, with a FEATURE line."
@@ -35,8 +37,29 @@ def aligned(old: Predictor, new: Predictor) -> tuple[Predictor, Predictor, Schem
             old, new = _respelt(old, before, values), _respelt(new, after, values)
         missing_as = before.missing_as if before.missing_as == after.missing_as else None
         missing_as = missing_as if after.is_number or missing_as in values else None
-        features[after.name] = Feature(after.name, after.is_number, values, missing_as)
+        features[after.name] = replace(after.bare, categories=values, missing_as=missing_as)
+        if after.levels:
+            features[after.name] = replace(after, missing_as=missing_as)
     return old, new, Schema(tuple(features.values()), new.schema.target)
+
+
+def _read_alike(old: Predictor, new: Predictor) -> tuple[Predictor, Predictor]:
+    """A feature that the two make differently from the same cells is restated on those cells."""
+
+    def reading(feature: Feature) -> object:
+        is_folded = bool(feature.levels) and feature.unordered.is_folded
+        return feature.levels, is_folded, feature.missing_codes, feature.formula
+
+    for before in old.schema.features:
+        after = new.schema[before.name] if before.name in new.schema.positions else before
+        if reading(before) != reading(after):
+            if after.formula and not before.formula:
+                new = on_raw_cells(new, after)
+            elif before.formula or after.formula:
+                old = on_raw_cells(old, before)
+            else:
+                old, new = on_raw_cells(old, before), on_raw_cells(new, after)
+    return old, new
 
 
 def _code_of(feature: Feature, text: str) -> int:
@@ -65,10 +88,10 @@ def _respelt(predictor: Predictor, feature: Feature, values: tuple[Value, ...]) 
     picked = np.array([*codes.values(), len(feature.values)])
     routes = [np.empty(0, np.int32)]
     for node in np.flatnonzero(tree.route_length).tolist():
-        own = tree.routes[tree.route_start[node] :][: tree.route_length[node]]
+        branches = tree.routes[tree.route_start[node] :][: tree.route_length[node]]
         if tree.feature[node] == position:
-            own = np.append(own, tree.missing_branch[node])[picked].astype(np.int32)
-        routes.append(own)
+            branches = np.append(branches, tree.missing_branch[node])[picked].astype(np.int32)
+        routes.append(branches)
     return replace(
         predictor,
         schema=replace(predictor.schema, features=tuple(features)),

@@ -99,12 +99,19 @@ def find_shadows(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
                 and search.region({}, rule.conditions, [o.conditions for o in others]) is None
             ):
                 row = example(region, others)
-                others.sort(key=lambda other: not passes(other.conditions, row))
+                values = examples.values(
+                    region, [c.feature for o in others for c in clauses(o.conditions)]
+                )
+                others.sort(key=lambda other: not passes(other.conditions, values))
                 message = f"can never fire: all of its rows are taken by {_listed(others)}"
                 level = NOTE if rule.name == ELSE else ERROR  # a spare ELSE does no harm
                 yield about(level, "dead rule", message, [rule, *others], row)
             elif rule.conditions and (
-                clash := [m for m in meetings if m[0].outcome != rule.outcome]
+                clash := [
+                    (other, shared)
+                    for other, shared in meetings
+                    if other.outcome != rule.outcome and examples.has_real_row(shared)
+                ]
             ):
                 others = [other for other, _ in clash]
                 message = (

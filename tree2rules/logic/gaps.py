@@ -13,10 +13,10 @@ _MOST_NEIGHBOURS = 4
 def describe_gap(rule_set: RuleSet, region: Region) -> tuple[Row, list[Problem]]:
     """An example row, and a problem for the gap followed by one for each rule that borders it."""
     tested = {clause.feature for rule in rule_set.rules for clause in clauses(rule.conditions)}
-    row = Witnesses(rule_set.schema).row(region, tested)
-    shown = row_text({name: value for name, value in row.items() if name in region})
+    witnesses = Witnesses(rule_set.schema)
+    row, shown = witnesses.row(region, tested), row_text(witnesses.row(region))
     notation = Notation(rule_set.schema)
-    neighbours = _neighbours(rule_set, row)[:_MOST_NEIGHBOURS]
+    neighbours = _neighbours(rule_set, witnesses.values(region, tested))[:_MOST_NEIGHBOURS]
     borders = [
         Problem(
             f"RULE {spell_rule_name(rule.name)} borders it, and needs {notation.line((clause,))}",
@@ -25,6 +25,11 @@ def describe_gap(rule_set: RuleSet, region: Region) -> tuple[Row, list[Problem]]
         for rule, clause in neighbours
     ]
     message = f"no rule matches a row where {shown}. Widen a rule, add one, or end with ELSE."
+    if not witnesses.has_real_row(region):
+        message = (
+            f"it is undecided whether a real row can have {shown}, which no rule matches. End "
+            "with ELSE."
+        )
     line = min((border.line for border in borders), default=rule_set.rules[-1].line)
     return row, [Problem(message, line, 0), *borders]
 

@@ -52,6 +52,12 @@ def checked_directions(schema: Schema, monotone: Mapping[str, str] | None) -> di
     return dict(monotone or {})
 
 
+def formulas_with(predictor: Predictor, name: str) -> list[str]:
+    """The tested features that change with this column, which no proof here can follow."""
+    tested = (predictor.schema.features[position] for position in predictor.used_features)
+    return [f.name for f in tested if f.formula and name in (column.name for column in f.columns)]
+
+
 def violations(
     predictor: Predictor, values: Floats, directions: Mapping[str, str]
 ) -> Iterator[Violation]:

@@ -20,6 +20,8 @@ from tree2rules.core.rule import (
 )
 from tree2rules.core.schema import Feature, Schema
 from tree2rules.core.thresholds import shortest_between
+from tree2rules.kinds.table import cell_of
+from tree2rules.logic.inputs import solved
 
 
 class Undecided(Exception):
@@ -78,13 +80,40 @@ class Witnesses:
     """Plain-looking rows in regions. Regions share most of their conditions, so it remembers."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+        self._schema, self._has_formulas = schema, any(f.formula for f in schema.features)
         self._value = cache(lambda name, condition: _example(schema[name], condition))
 
-    def row(self, region: Region, names: Iterable[str] = ()) -> Row:
-        """With a value also for each of `names`."""
+    def values(self, region: Region, names: Iterable[str] = ()) -> Row:
+        """A value for each feature of the region and of `names`, as conditions test them."""
         wanted = sorted({*region, *names}, key=self._schema.positions.__getitem__)
         return {n: self._value(n, region.get(n) or self._schema[n].anything) for n in wanted}
+
+    def real_values(self, region: Region, names: Iterable[str] = ()) -> Row | None:
+        """With columns in place of derived features; None if no such row is found.
+
+        Logic takes a derived feature for a free column, so a region may have no real row.
+        """
+        schema, wanted = self._schema, [*region, *names]
+        if not any(schema[name].formula for name in wanted):
+            return self.values(region, wanted)
+        in_formulas = {c.name for n in wanted if schema[n].formula for c in schema[n].columns}
+        of_columns = {name: region[name] for name in region if not schema[name].formula}
+        row = dict(self.values(of_columns, [c.name for n in wanted for c in schema[n].columns]))
+        for name in in_formulas:  # a zero would hide the other columns of a product or a ratio
+            if row[name] == 0 and (name not in region or region[name].passes(1.0)):  # type: ignore[arg-type]
+                row[name] = 1.0
+        return solved([schema[name] for name in region if schema[name].formula], region, row)
+
+    def has_real_row(self, region: Region) -> bool:
+        return not self._has_formulas or self.real_values(region) is not None
+
+    def cells(self, values: Row) -> Row:
+        return {name: cell_of(self._schema[name], value) for name, value in values.items()}
+
+    def row(self, region: Region, names: Iterable[str] = ()) -> Row:
+        """As a table would hold it. Failing a real row, it names the derived features."""
+        names = list(names)
+        return self.cells(self.real_values(region, names) or self.values(region, names))
 
 
 def _example(feature: Feature, condition: Condition) -> Any:
@@ -93,6 +122,11 @@ def _example(feature: Feature, condition: Condition) -> Any:
     if isinstance(condition, Categories):
         known = (value for value in feature.values if condition.passes(value))
         return next(known, unseen_value(feature))
+    for code in feature.missing_codes:
+        if not (others := condition & ~Numbers.exactly(code)).has_no_value and condition.passes(
+            code
+        ):
+            condition = others
     return _example_number(feature, condition)
 
 
@@ -100,6 +134,8 @@ def _example_number(feature: Feature, condition: Numbers) -> float:
     if isinstance(feature.missing_as, float) and condition.passes(feature.missing_as):
         return feature.missing_as
     low, high = next(condition.intervals())
+    if feature.whole_range:
+        return high if high is not None else low + 1 if low is not None else 0.0
     if low is None and high is None:
         return 0.0
     if low is None:

@@ -14,6 +14,7 @@ from tree2rules.core.rule import RuleSet, clauses
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
+from tree2rules.kinds.table import cell_of
 from tree2rules.kinds.words import spell
 from tree2rules.language.edits import is_edited
 from tree2rules.language.notation import row_text
@@ -22,7 +23,13 @@ from tree2rules.language.rule_text import RuleText
 from tree2rules.learn.cutoff import class_position, positive_position
 from tree2rules.logic import findings as logic
 from tree2rules.logic.findings import ERROR, NOTE, WARNING, Finding, about, titled
-from tree2rules.logic.monotone import DIRECTIONS, Violation, checked_directions, violations
+from tree2rules.logic.monotone import (
+    DIRECTIONS,
+    Violation,
+    checked_directions,
+    formulas_with,
+    violations,
+)
 from tree2rules.logic.search import Undecided, Witnesses
 from tree2rules.reports import Report, ReportTable
 from tree2rules.review.counting import Tally, hand_written, has_target
@@ -85,8 +92,17 @@ def check_source(
         }
         findings += [f for f in _on_idle_rules(rule_set, predictor) if f.rules[0] not in dead]
     if monotone and not any(finding.kind in ("gap", "undecided") for finding in findings):
+        provable = checked_directions(rule_set.schema, monotone)
+        for name in list(provable):
+            for derived in formulas_with(predictor, name)[:1]:
+                message = (
+                    f"cannot decide whether {spell(name)} is monotone, since {spell(derived)} "
+                    "changes with it"
+                )
+                findings.append(Finding(ERROR, "undecided", message))
+                del provable[name]
         findings += (_on_monotony_of_sum if rule_set.sum else _on_monotony)(
-            rule_set, predictor, monotone, positive
+            rule_set, predictor, provable, positive
         )
     if data is not None:
         dead = {
@@ -193,14 +209,20 @@ def _two_rows(
     rule_set: RuleSet, predictor: Predictor, found: Violation, values: Floats, heading: str
 ) -> Finding:
     names = [predictor.schema.features[position].name for position in predictor.used_features]
-    row, lines = Witnesses(predictor.schema).row(found.region, names), [heading]
+    witnesses, feature = Witnesses(predictor.schema), predictor.schema[found.feature]
+    if not witnesses.has_real_row(found.region):
+        return Finding(ERROR, "undecided", f"no real row was found to show whether {heading}")
+    row, lines = witnesses.row(found.region, names), [heading]
+    sides = found.plain_values
+    if feature.whole_range:
+        sides = cell_of(feature, found.cut), cell_of(feature, found.cut + 1)
     positions = found.rule_below, found.rule_above
     rules = [rule_set.rules[position] for position in positions]
-    for rule, position, value in zip(rules, positions, found.plain_values, strict=True):
+    for rule, position, value in zip(rules, positions, sides, strict=True):
         cells = row_text({**row, found.feature: value})
         lines.append(f"{cells}: {spell(rule.outcome)} ({values[position]:.3g}), by {titled(rule)}")
     names, places = [rule.name for rule in rules], tuple(rule.line for rule in rules)
-    example = {**row, found.feature: found.plain_values[0]}
+    example = {**row, found.feature: sides[0]}
     return Finding(ERROR, "not monotone", "\n  ".join(lines), tuple(names), places, example)
 
 

@@ -32,7 +32,7 @@ class ChangedRegion:
     def __init__(self, change: Change, notation: Notation, examples: Witnesses) -> None:
         self._change, self._notation, self._examples = change, notation, examples
         self.old, self.new, self.old_rules, self.new_rules = change[2:6]
-        self.decided = change.witness is not None
+        self.decided = change.witness is not None and examples.has_real_row(change.witness)
 
     @property
     def conditions(self) -> list[str]:
@@ -45,7 +45,7 @@ class ChangedRegion:
         """None if it is undecided whether the region has any rows."""
         test, unless, *_, witness = self._change
         named = {clause.feature for each in (test, *unless) for clause in clauses(each)}
-        return None if witness is None else self._examples.row(witness, named)
+        return self._examples.row(witness, named) if witness is not None and self.decided else None
 
     def to_dict(self) -> Any:
         return plain_data({"conditions": self.conditions, **vars(self), "example": self.example})
@@ -59,7 +59,7 @@ class ChangedRegion:
 
         test = "IF " + "\nAND ".join(self.conditions) if self.conditions else "ALWAYS"
         rules = f"old rule {names(self.old_rules)}; new rule {names(self.new_rules)}"
-        example = "UNDECIDED: too entangled to tell whether any row is here"
+        example = "UNDECIDED: the search could not tell whether any row is here"
         if self.example is not None:
             example = f"for example: {row_text(self.example) or 'any row'}"
         return f"{test}\n  {spell(self.old)} -> {spell(self.new)}  ({rules})\n  {example}"

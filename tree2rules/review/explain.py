@@ -14,6 +14,7 @@ from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.sums import SUM
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.data.table import Table
+from tree2rules.kinds.table import spell_value
 from tree2rules.kinds.words import spell, spell_rule_name
 from tree2rules.language.notation import Notation
 from tree2rules.logic.parts import ModelParts
@@ -67,7 +68,10 @@ class Reasons:
         schema = self._rule_set.schema
         feature, cells = schema[name], self._matrix[:, schema.positions[name]].tolist()
         if feature.is_number:
-            return [spell(cell) if cell == cell else "missing" for cell in cells]
+            if feature.kind == "comparison":
+                words = ["same", "greater" if feature.columns[0].is_number else "different", "less"]
+                return [words[int(cell)] if cell == cell else "missing" for cell in cells]
+            return [spell_value(feature, cell) if cell == cell else "missing" for cell in cells]
         typed = self._table.distinct(self._table.position(name))
         known = [spell(value) for value in feature.values]
         return [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Condition, just_above
+from tree2rules.core.condition import Condition, just_above, just_below
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import Row, clauses
 from tree2rules.core.schema import Feature, Outcome
@@ -15,7 +15,7 @@ from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.sums import Group
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
-from tree2rules.kinds.table import reader_of
+from tree2rules.kinds.table import cell_of, reader_of
 from tree2rules.language.json_writing import dumps
 from tree2rules.logic.changes import same_outcome
 from tree2rules.logic.monotone import violations
@@ -57,7 +57,15 @@ def _telling_values(name: str, users: Sequence[Predictor]) -> list[Any]:
     """One value for each way in which the models can treat the feature."""
     features = [predictor.schema[name] for predictor in users]
     values: list[Any] = [value for feature in features for value in feature.values]
-    if features[0].is_number:
+    if any(feature.levels for feature in features):
+        features_as_text = [f.unordered if f.levels else f for f in features]
+        values = [text for f in features_as_text for text in f.texts]
+        values += [
+            *(text.swapcase() for text in values),
+            "",
+            unseen_value(Feature(name, False, tuple(values))),
+        ]
+    elif features[0].is_number:
         cuts = sorted(
             {cut for predictor in users for cut in predictor.cuts(predictor.schema.positions[name])}
         )
@@ -66,7 +74,9 @@ def _telling_values(name: str, users: Sequence[Predictor]) -> list[Any]:
             for cut in cuts[-1:]
             if math.isfinite(cut)
         ]
-        values = cuts + (above or [0.0])
+        codes = [code for feature in features for code in feature.missing_codes]
+        values = [cell_of(features[0], value) for value in cuts + (above or [0.0])]
+        values += [near for code in codes for near in (just_below(code), code, just_above(code))]
     elif features[0].kind != "flag":
         texts = [
             text
@@ -108,6 +118,31 @@ def _passes(feature: Feature, condition: Any, value: Any) -> bool:
 
 
 def compared(old: Predictor, new: Predictor) -> Comparison:
+    """Derived features are taken for free columns, which can prove only that nothing differs."""
+    tested = [p.schema.features[n] for p in (old, new) for n in p.used_features]
+    if not any(feature.formula for feature in tested):
+        return _on_combinations(old, new)
+    if len({(f.name, f.formula) for f in tested}) == len({f.name for f in tested}):
+        free = _on_combinations(old, new)
+        if free.is_exhaustive and not free.found:
+            return free
+    probes = [probe_rows(p, [p.schema.features[n] for n in p.used_features]) for p in (old, new)]
+    typical = {name: cell for rows in probes for row in rows[:1] for name, cell in row.items()}
+    rows = [{**typical, **row} for row in probes[0] + probes[1]]
+    was, now = (
+        Runner(p).labels(Encoder(p.schema.features, p.used_features)(rows)).tolist()
+        for p in (old, new)
+    )
+    differing = [
+        Disagreement(*each)
+        for each in zip(was, now, rows, strict=True)
+        if not same_outcome(*each[:2])
+    ]
+    one_of_each = {each[:2] if old.schema.target.classes else (): each for each in differing}
+    return Comparison(list(one_of_each.values()), len(rows), len(differing), False)
+
+
+def _on_combinations(old: Predictor, new: Predictor) -> Comparison:
     """Try every combination of values if there are few enough, and otherwise a sample of them."""
     if old.sum and new.sum and _logic_of(old) == _logic_of(new):
         return Comparison([], 0, 0, True)
@@ -200,7 +235,8 @@ def monotony(predictor: Predictor, name: str, direction: int, score: int) -> Rev
     total, position = predictor.sum, predictor.schema.positions[name]
     assert total is not None
     cuts, way = predictor.cuts(position), {name: "up" if direction * total.times > 0 else "down"}
-    steps = [*cuts, *map(just_above, cuts[-1:])]
+    is_whole = predictor.schema[name].whole_range
+    steps = [*cuts, *(cut + 1 if is_whole else just_above(cut) for cut in cuts[-1:])]
     line = np.zeros((len(steps), len(predictor.schema.features)))
     line[:, position], alone = steps, np.zeros(len(steps))
     witnesses, suspects = Witnesses(predictor.schema), list[Row]()
@@ -214,7 +250,9 @@ def monotony(predictor: Predictor, name: str, direction: int, score: int) -> Rev
         elif found := next(
             violations(Predictor(predictor.schema, group.router, group.values), points, way), None
         ):
-            suspects.append(witnesses.row(found.region, names))
+            suspects.append(
+                witnesses.row(found.region if witnesses.has_real_row(found.region) else {}, names)
+            )
     if not suspects and (np.diff(alone) * direction * total.times >= -1e-12).all():
         return True
     features = [predictor.schema.features[n] for n in predictor.used_features]
@@ -240,5 +278,6 @@ def _reversals(
         matrix[:, predictor.schema.positions[name]] = steps
         scores = runner.scores(matrix)[:, score]
         for step in np.flatnonzero(np.diff(scores) * direction < -1e-12)[:1].tolist():
-            pair = {**row, name: steps[step]}, {**row, name: steps[step + 1]}
+            low, high = (cell_of(predictor.schema[name], value) for value in steps[step : step + 2])
+            pair = {**row, name: low}, {**row, name: high}
             yield Reversal(pair, (scores.item(step), scores.item(step + 1)))

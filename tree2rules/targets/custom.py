@@ -19,10 +19,12 @@ from tree2rules.files import PathLike, read_text
 from tree2rules.language.notation import Notation
 from tree2rules.rendering import LAYOUT
 from tree2rules.targets.lowering import Either, Tests, lower, tests_of
+from tree2rules.targets.program import require_plain_features
 from tree2rules.targets.sql.literals import float_number
 
 
 def render_template(path: PathLike, predictor: Predictor, rule_set: RuleSet) -> str:
+    require_plain_features(predictor, "a template of your own")
     environment = ImmutableSandboxedEnvironment(**LAYOUT)
     environment.filters["literal"] = _literal
     source, context = read_text(path), _context(predictor, rule_set)

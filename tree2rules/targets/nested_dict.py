@@ -5,12 +5,14 @@ from typing import Any
 from tree2rules.core.condition import Categories, number_text
 from tree2rules.core.errors import ExportError
 from tree2rules.core.predictor import Predictor
+from tree2rules.targets.program import require_plain_features
 
 
 def to_dict(predictor: Predictor) -> Any:
     """A key of None gives the branch of a missing value, where training learned one."""
     if predictor.router.overrides or predictor.sum:
         raise ExportError("only a tree can be a nested dict, and these rules overlap or add up")
+    require_plain_features(predictor, "a nested dict")
     tree, built = predictor.router.tree, dict[int, Any]()
     for node, region in reversed(list(tree.walk())):
         if tree.is_leaf[node]:

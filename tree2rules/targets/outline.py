@@ -61,6 +61,8 @@ def condition_label(feature: Feature, condition: Condition) -> str:
         if condition.missing == (stand_in is not None and condition.passes(stand_in)):
             return text
         return f"{text} (or missing)" if condition.missing else f"{text} (not missing)"
+    if feature.kind == "comparison":
+        return " and ".join(condition_terms(feature, condition))
     terms = condition_terms(replace(feature, name="x"), condition)
     text = " and ".join(terms).replace("x IS ", "").replace("NOT MISSING", "not missing")
     return text.replace("MISSING", "missing").replace(" OR ", " or ").removeprefix("x ")
@@ -107,18 +109,16 @@ def outline(predictor: Predictor, with_counts: bool, max_depth: int | None = Non
             node.n_hidden = sizes.item(number)
             continue
         position = tree.feature.item(number)
-        for child, rule_counts in zip(
-            tree.children(number), tree.branch_conditions(number), strict=True
-        ):
-            reaching = known[position] & rule_counts if position in known else rule_counts
+        for child, asked in zip(tree.children(number), tree.branch_conditions(number), strict=True):
+            reaching = known[position] & asked if position in known else asked
             if not is_empty(reaching):
                 said = (
                     reaching
-                    if isinstance(rule_counts, Categories)
-                    else rule_counts.with_missing(reaching.missing)
+                    if isinstance(asked, Categories)
+                    else asked.with_missing(reaching.missing)
                 )
                 feature = tree.features[position]
-                said = rule_counts if feature.is_number and feature.missing_as is not None else said
+                said = asked if feature.is_number and feature.missing_as is not None else said
                 node.children.append(node_at(child, condition_label(feature, said)))
                 stack.append((child, node.children[-1], depth + 1, {**known, position: reaching}))
     if predictor.router.overrides:

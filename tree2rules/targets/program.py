@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tree2rules.core.errors import ExportError
 from tree2rules.core.predictor import Predictor
 from tree2rules.logic.parts import ModelParts
 from tree2rules.targets.leaf_masks import LeafMasks, leaf_masks
@@ -54,3 +55,12 @@ class Program:
             ]
             lowered.append(LoweredGroup(group.name, statements, additions))
         return lowered
+
+
+def require_plain_features(predictor: Predictor, what: str) -> None:
+    for position in predictor.used_features:
+        if not (feature := predictor.schema.features[position]).is_plain:
+            raise ExportError(
+                f"{what} tests cells as they stand, but {feature.name!r} has to be worked "
+                "out from them"
+            )

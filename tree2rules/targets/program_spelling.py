@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tree2rules.core.condition import Categories, Numbers, lower_bound, upper_bound
 from tree2rules.core.outputs import FORMULA
-from tree2rules.core.schema import Feature, Outcome
+from tree2rules.core.schema import VERSUS, Feature, Formula, Operand, Outcome
 from tree2rules.core.sums import Sum
 from tree2rules.kinds.cells import MISSING_MARKS, NUMBER, PADDING
+from tree2rules.kinds.dates import MONTHS, NAMED_MONTH, YEAR_FIRST
 from tree2rules.kinds.table import kind_of
 from tree2rules.targets.expressions import Expression
 from tree2rules.targets.lowering import FeatureTest, Statement
@@ -23,7 +24,7 @@ class Input(NamedTuple):
     key: str  # the column's name as a literal
     kind: str  # the function that reads it
     categories: list[str]
-    spellings: list[tuple[str, str]] | None  # if it is folded: each folded text, and its category
+    expression: str | None  # if it is more than that function's reading of one cell
     compares_integers: bool  # whether an integer can be compared without becoming a float
 
 
@@ -50,11 +51,13 @@ class ProgramSpelling(Language):
 
     NOT, NULL, IS, IS_NOT = "not ({})", "None", "is", "is not"
     IS_NAN = "isnan({})"
+    CALL, READ, LIST = "{0}({1})", "{function}(row, {key}{more})", "[{}]"
 
     def __init__(self, program: Program, literal: Callable[[Outcome], str]) -> None:
         super().__init__(program.predictor.schema.features)
         self.program, self.predictor, self.literal = program, program.predictor, literal
         self.names = variables(self.features, program.inputs)
+        self._functions: set[str] = set()  # those that the inputs need
 
     def compare(self, feature: int, operator: str, number: float) -> str:
         return f"{self.names[feature]} {operator} {self.literal(number)}"
@@ -117,12 +120,28 @@ class ProgramSpelling(Language):
         shares = None
         if self.program.has_probabilities:
             shares = [", ".join(map(repr, row)) for row in values.probabilities.tolist()]
+        inputs = list(map(self._input, self.names))
+        columns = predictor.schema.columns_of(self.names)
+        as_text = (
+            f.unordered if f.levels else f for f in map(self.features.__getitem__, self.names)
+        )
         return {
             "literal": literal,
+            "columns": [literal(column.name) for column in columns],
+            "functions": self._functions,
+            "spellings": [
+                (
+                    literal(f.name),
+                    [(literal(text), literal(f.values[n])) for text, n in f.spellings.items()],
+                )
+                for f in as_text
+                if f.is_folded
+            ],
+            "date_patterns": [literal(text) for text in (YEAR_FIRST, NAMED_MONTH, MONTHS)],
             "target": literal(target.name),
             "outcome_type": type(predictor.outcomes[0]).__name__,
             "classes": [literal(label) for label in target.classes],
-            "inputs": list(map(self._input, self.names)),
+            "inputs": inputs,
             "steps": self.statements(self.program.match),
             "sum": predictor.sum and self._sum(predictor.sum),
             "outcomes": [literal(outcome) for outcome in predictor.outcomes],
@@ -137,11 +156,44 @@ class ProgramSpelling(Language):
     def _input(self, position: int) -> Input:
         feature, literal = self.features[position], self.literal
         categories = [literal(value) for value in feature.values] if feature.kind == "text" else []
-        spellings = None
-        if feature.is_folded:
-            spellings = [(literal(text), categories[n]) for text, n in feature.spellings.items()]
         is_small = all(abs(cut) < 2**52 for cut in self.predictor.cuts(position))
+        self._functions.add(function := kind_of(feature).function)
+        expression = None if feature.is_plain else self.operand(feature)
         name = self.names[position]
-        return Input(
-            name, literal(feature.name), kind_of(feature).function, categories, spellings, is_small
-        )
+        return Input(name, literal(feature.name), function, categories, expression, is_small)
+
+    def call(self, function: str, *arguments: str) -> str:
+        self._functions.add(function)
+        return self.CALL.format(function, ", ".join(arguments))
+
+    def read(self, function: str, feature: Feature, *more: str) -> str:
+        """A call of the function that reads the feature's cell."""
+        self._functions.add(function)
+        rest = "".join(f", {argument}" for argument in more)
+        return self.READ.format(function=function, key=self.literal(feature.name), more=rest)
+
+    def operand(self, operand: Operand) -> str:
+        if isinstance(operand, Formula):
+            left, right = self.operand(operand.left), self.operand(operand.right)
+            if operand.operator == VERSUS:
+                is_text = isinstance(operand.left, Feature) and not operand.left.is_number
+                return self.call("differs" if is_text else "compared", left, right)
+            if operand.operator == "/":
+                return self.call("divided", left, right)
+            return f"({left} {operand.operator} {right})"
+        if not isinstance(operand, Feature):
+            return self.literal(operand)
+        if operand.formula:
+            return self.operand(operand.formula)
+        if operand.levels:
+            levels = self.LIST.format(", ".join(map(self.literal, operand.levels)))
+            return self.call("position", self.read("text", operand), levels)
+        if not operand.is_number:
+            return self.read("trimmed", operand)
+        if operand.unit:
+            text = self.read("amount", operand, self.literal(operand.unit))
+        else:
+            text = self.read(kind_of(operand).function, operand)
+        for code in operand.missing_codes:
+            text = self.call("unless", text, self.literal(code))
+        return text

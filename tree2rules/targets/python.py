@@ -23,6 +23,7 @@ def literal(value: Outcome) -> str:
 
 class _Python(ProgramSpelling):
     NOT, IS_NAN = "not {}", "math.isnan({})"
+    CALL, READ = "_{0}({1})", "_{function}({key}, row[{key}]{more})"
 
     def member(self, feature: int, condition: Categories) -> Expression:
         name, values = self.names[feature], self.features[feature].in_order(condition.listed)
@@ -53,7 +54,7 @@ def _arrays(predictor: Predictor) -> dict[str, object]:
     return {
         "steps": columns | {"branch": [*table.routes.tolist(), 0], "rule": table.results.tolist()},
         "start": table.start,
-        "columns": [literal(feature.name) for feature in features],
+        "columns": [literal(feature.name) for feature in features if not feature.formula],
         "codes": [
             (literal(features[n].name), [literal(value) for value in features[n].values])
             for n in used

@@ -19,6 +19,8 @@ _MOST_TESTS = 1000
 def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, str]]:
     """Each such column's name, and what goes wrong in it."""
     for position in export.model.predictor.used_features:
+        if export.model.predictor.schema.features[position].formula:
+            continue
         rule_set = _rules_on_one_feature(export.model.predictor, position)
         predictor, (feature,) = compile_rules(rule_set), rule_set.schema.features
         columns = {k: v for k, v in export.query.columns.items() if k == feature.name}

@@ -101,10 +101,11 @@ class _Verifier:
         self._model, predictor, rule_set = model, model.predictor, model.rule_set
         schema, self._predictor, self._earlier = predictor.schema, predictor, earlier
         tested = sorted({*predictor.used_features, *rule_set.tested_features})
-        self._tested = [schema.features[position] for position in tested]
+        self._tested = schema.columns_of(tested)
         # An earlier export may read features that the model no longer does.
-        self._features = self._tested if earlier is None else list(schema.features)
-        rows: list[Row] = probe_rows(predictor, self._features)
+        read = tested if earlier is None else range(len(schema.features))
+        self._features = schema.columns_of(read)
+        rows: list[Row] = probe_rows(predictor, [schema.features[position] for position in read])
         self._users = None if data is None else Encoder(schema.features, ()).table(data)
         if self._users is not None:
             rows += [{**rows[0], **row} for row in users_rows(predictor, self._tested, self._users)]

@@ -8,6 +8,7 @@ from tree2rules.core.schema import Feature
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
 from tree2rules.kinds.cells import plain
+from tree2rules.kinds.table import cell_of
 from tree2rules.logic.search import unseen_value
 
 
@@ -19,7 +20,12 @@ def users_rows(predictor: Predictor, features: Sequence[Feature], data: Data) ->
     matrix, columns = encoder(table), {}
     for position, feature in zip(positions, features, strict=True):
         cells = [plain(cell) for cell in matrix[:, position].tolist()]
-        if not feature.is_number:
+        if feature.whole_range:
+            cells = [cell_of(feature, cell) for cell in cells]
+        elif feature.kind == "any":  # it may be compared with another column
+            values, codes = table.distinct(table.position(feature.name))
+            cells = [None if values[code] is None else str(values[code]) for code in codes]
+        elif not feature.is_number:
             distinct = table.distinct(table.position(feature.name))
             fits = [
                 v if type(v) is feature.value_type else unseen_value(feature)

@@ -99,7 +99,7 @@ class OnRows(SqlTrial):
     def cells(self, feature: Feature) -> tuple[type, list[Any]]:
         """NaN stays, as a case of its own."""
         assert isinstance(self.table, Columns)
-        return feature.value_type, list(self.table.column(self.table.position(feature.name)))
+        return feature.cell_type, list(self.table.column(self.table.position(feature.name)))
 
     def load(self, connection: Connection, export: SqlExport) -> None:
         typed = [(int, list(range(self.table.n_rows))), *map(self.cells, self.features)]
@@ -158,7 +158,7 @@ class OnRealTable(SqlTrial):
     def run(self, export: SqlExport) -> Iterator[Answered]:
         features = [f for f in self.features if f.name in export.model.predictor.schema.positions]
         columns = [
-            (self.dialect.fetched_number if feature.is_number else "{0}").format(
+            (self.dialect.fetched_number if feature.cell_type is float else "{0}").format(
                 self.dialect.name(export.column(feature))
             )
             + f" AS tree2rules_cell_{position}"
@@ -177,6 +177,6 @@ class OnRealTable(SqlTrial):
 
 def _as_the_model_takes(feature: Feature, cells: Sequence[Any]) -> list[Any]:
     """The SQL casts a column of categories to text, whatever its type. A BIT comes as bytes."""
-    if feature.kind == "text":
+    if feature.kind in ("text", "ordered"):
         return [cell if plain(cell) is None or type(cell) is bool else str(cell) for cell in cells]
     return [int.from_bytes(cell) if type(cell) is bytes else cell for cell in cells]

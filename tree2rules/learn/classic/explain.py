@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import is_everything, number_text
+from tree2rules.core.condition import is_everything
 from tree2rules.core.rule import Clause
+from tree2rules.kinds.table import spell_value
 from tree2rules.kinds.words import spell
 from tree2rules.language.notation import Notation
 from tree2rules.learn.classic import choice
@@ -80,7 +81,9 @@ class Explainer:
     def _split(self, level: Level, column: int, node: int, threshold: float) -> str:
         grower, start = self._grower, level.bounds[node]
         if threshold == threshold:
-            return "is missing" if threshold == np.inf else f"<= {number_text(threshold)}"
+            if threshold == np.inf:
+                return "is missing"
+            return f"<= {spell_value(self._grower.examples.schema.features[column], threshold)}"
         if grower.growth.is_multiway:
             return "each value"
         entries = grower.columns.entries[

@@ -155,6 +155,8 @@ def _binning(feature: Feature, cells: Floats) -> Binning:
     if not feature.is_number:
         return Binning(feature, has_gaps, np.empty(0), _category_bins(feature, known))
     cuts = _cuts(np.sort(known[:: 1 + len(known) // _MOST_SORTED]))
+    if feature.whole_range:
+        cuts = np.unique(np.floor(cuts))
     if rounding := feature.rounding:
         cuts = np.unique([above for _, above in rounding.cuts_around(cuts.tolist())])
         cuts = cuts[[rounding.can_name([cut]) for cut in cuts]]

@@ -8,6 +8,7 @@ import numpy as np
 
 from tree2rules.core.condition import Numbers
 from tree2rules.core.rule import Clause, all_of
+from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.fitted import class_sums, leaves_of, means_of
@@ -52,6 +53,22 @@ def round_cuts(values: Floats, loss_if_low: Floats, cut: float) -> list[float]:
     return list(dict.fromkeys(cuts))
 
 
+def _plain_cuts(feature: Feature, values: Floats, loss_if_low: Floats, cut: float) -> list[float]:
+    """For a date, the ends of months are the round numbers."""
+    if not feature.whole_range:
+        return round_cuts(values, loss_if_low, cut)
+    if not feature.is_date:
+        return []
+    month = np.datetime64(int(cut), "D").astype("M8[M]")
+    ends = np.arange(month, month + 2).astype("M8[D]").astype(np.float64) - 1
+    losses = {end: loss_if_low[values <= end].sum() for end in [cut, *ends.tolist()]}
+    return [
+        end
+        for end in sorted(ends.tolist(), key=losses.__getitem__)
+        if losses[end] <= losses[cut] + _ALLOWED_LOSS
+    ]
+
+
 def _multiples(step: int, exponent: int, low: float, high: float) -> Floats:
     """Of step * 10**exponent. Dividing by a whole power gives the float nearest to the decimal."""
     power, unit = float(f"1e{abs(exponent)}"), step * float(f"1e{exponent}")
@@ -74,7 +91,8 @@ def with_round_thresholds(
         matrix = examples.matrix[rows] if len(rows) < len(leaves) else examples.matrix
         values = matrix[:, tree.feature[node]]
         low, high = (leaves_of(_cut_at(tree, node, end), matrix) for end in (np.inf, -np.inf))
-        cuts = round_cuts(values, loss_at(low, rows) - loss_at(high, rows), tree.threshold[node])
+        losses = loss_at(low, rows) - loss_at(high, rows)
+        cuts = _plain_cuts(feature, values, losses, tree.threshold[node])
         for cut in cuts:
             reached = leaves_of(trial := _cut_at(tree, node, cut), matrix)
             counts = np.bincount(reached, sample.counts[rows], tree.size)[is_below & tree.is_leaf]
@@ -117,7 +135,9 @@ def with_round_conditions(
             low, high = (reached(replaced(rule, place, end)) for end in ends)
             rows = np.flatnonzero(low != high)
             losses = loss_at(low[rows], rows) - loss_at(high[rows], rows)
-            cuts = round_cuts(matrix[rows, schema.positions[name]], losses, old.cuts[0])
+            cuts = _plain_cuts(
+                schema[name], matrix[rows, schema.positions[name]], losses, old.cuts[0]
+            )
             trials = (replaced(rule, place, old._replace(cuts=(cut + 0.0,))) for cut in cuts)
             tests = next(filter(is_allowed, trials), tests)
     return tests

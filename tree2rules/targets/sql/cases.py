@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tree2rules.core.condition import Categories
+from tree2rules.core.condition import Categories, Numbers
 from tree2rules.core.errors import (
     ExportError,
     OptionError,
@@ -23,7 +23,8 @@ from tree2rules.targets.expressions import Expression
 from tree2rules.targets.lowering import FeatureTest, lower_values, tests_of
 from tree2rules.targets.spelling import Language
 from tree2rules.targets.sql import literals
-from tree2rules.targets.sql.columns import NumberColumn, column_of, literal
+from tree2rules.targets.sql.columns import NumberColumn, literal
+from tree2rules.targets.sql.computed import ColumnMaker
 from tree2rules.targets.sql.dialects import DIALECTS
 from tree2rules.targets.sql.query import Query
 
@@ -55,24 +56,23 @@ class Sql(Language):
         for name in query.columns:
             if name not in schema.positions:
                 raise OptionError(f"unknown feature {name!r}. {suggestion(name, schema.positions)}")
-        names = {position: self.features[position].name for position in used}
-        self.column_names = [query.columns.get(name, name) for name in names.values()]
+        sources = schema.columns_of(used)
+        self.column_names = [query.columns.get(column.name, column.name) for column in sources]
         # BigQuery would take a column that is named like the table's alias for the whole row.
         taken = {name.lower() for name in self.column_names}
         self.row_name = next(name for n in count() if (name := "t" + "_" * n) not in taken)
         self.alias = self.dialect.table_alias.format(self.row_name)
-        self._columns = {
-            position: column_of(
-                self.features[position],
-                f"{self.row_name}." * qualifies
-                + self.dialect.name(query.columns.get(name) or query.cased(name)),
-                self.dialect,
-            )
-            for position, name in names.items()
-        }
-        self._checked = self._columns
+
+        def quoted(name: str) -> str:
+            column = self.dialect.name(query.columns.get(name) or query.cased(name))
+            return f"{self.row_name}." * qualifies + column
+
+        maker = ColumnMaker(self.dialect, quoted)
+        self._columns = {position: maker(self.features[position]) for position in used}
+        self._checked = {schema.positions[column.name]: maker.source(column) for column in sources}
         for position in maybe_boolean:
             self._columns[position] = self._number_column(position).also_taking_booleans()
+            self._checked[position] = self._columns[position]
 
     def literal(self, value: Outcome) -> str:
         return literal(self.dialect, value)
@@ -87,6 +87,9 @@ class Sql(Language):
 
     def compare(self, feature: int, operator: str, number: float) -> str:
         return self._number_column(feature).compare(operator, number)
+
+    def _numbers(self, feature: int, condition: Numbers) -> Expression:
+        return self._columns[feature].numbers(condition) or super()._numbers(feature, condition)
 
     def member(self, feature: int, condition: Categories) -> Expression:
         return self._columns[feature].member(condition)
@@ -104,9 +107,11 @@ class Sql(Language):
         for start in range(0, len(columns) if check else 0, _MOST_CHECKED):
             assert check is not None
             some = columns[start : start + _MOST_CHECKED]
-            holds_text = self.any_of([Expression(check.holds_text.format(c.quoted)) for c in some])
+            holds_text = self.any_of(
+                [Expression(check.holds_text.format(c.maybe_text)) for c in some]
+            )
             items = check.between.join(check.item.format(c.checked_number) for c in some)
-            stops = Expression(check.stops.format(items, some[0].quoted))
+            stops = Expression(check.stops.format(items, some[0].maybe_text))
             note = "Stop at text that is not a number."
             first.append(Arm(0, self.all_of([holds_text, stops]).text, "NULL", note))
         return first + arms if len(arms) > 1 or always else arms
@@ -172,7 +177,8 @@ def cut_at_one_half(predictor: Predictor) -> list[int]:
     """Imported features that may have been booleans, since scikit-learn keeps no column types."""
     found = []
     for position in predictor.used_features:
-        if rounding := predictor.schema.features[position].rounding:
+        feature = predictor.schema.features[position]
+        if feature.is_plain and (rounding := feature.rounding):
             cuts = np.array(predictor.cuts(position))
             found += [position] * bool((rounding(cuts) == rounding(0.5)).all())
     return found

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
-from tree2rules.core.condition import Categories, Condition
+from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.folding import boolean_spellings
 from tree2rules.core.schema import Feature, Outcome
 from tree2rules.kinds.cells import MISSING_MARKS
-from tree2rules.kinds.table import kind_of
 from tree2rules.targets.expressions import ALL, ANY, Expression, joined
 from tree2rules.targets.sql.dialects import Dialect
 
@@ -39,9 +38,14 @@ class Column:
 
     def __init__(self, feature: Feature, quoted: str, dialect: Dialect) -> None:
         self.feature, self.quoted, self.dialect = feature, quoted, dialect
+        self.maybe_text = quoted  # the number check looks only if this is text
 
     def member(self, condition: Categories) -> Expression:
         raise NotImplementedError
+
+    def numbers(self, condition: Numbers) -> Expression | None:
+        """The test, if it is not made of comparisons with numbers."""
+        return None
 
     def cleaned(self) -> str | None:
         """The column in a form that needs no guard but IS NULL, if it has one."""
@@ -233,16 +237,3 @@ class UntypedColumn(FoldedTextColumn):
 
 def _texts(dialect: Dialect, texts: Sequence[str]) -> list[str]:
     return [dialect.compared_text.format(dialect.text(text)) for text in texts]
-
-
-_COLUMNS: dict[str, type[Column]] = {
-    "number": NumberColumn,
-    "boolean": BooleanColumn,
-    "untyped": UntypedColumn,
-    "text": ExactTextColumn,
-}
-
-
-def column_of(feature: Feature, quoted: str, dialect: Dialect) -> Column:
-    kind = FoldedTextColumn if feature.is_folded else _COLUMNS[kind_of(feature).sql_column]
-    return kind(feature, quoted, dialect)

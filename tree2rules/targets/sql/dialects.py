@@ -41,7 +41,13 @@ class Dialect:
     nan_acts_as: float | None = math.inf  # NaN if it fails every comparison; None if it varies
     number_check: NumberCheck | None = None
 
+    to_double: str = "CAST({0} AS DOUBLE)"  # for arithmetic
+    as_date: str = "CAST({0} AS DATE)"
+    date_literal: str = "DATE '{0}'"
+    days_since_1970: str = "({0} - DATE '1970-01-01')"
+
     as_text: str = "{0}"
+    if_text: str = "{1}"  # {1} is the column as cleaned text, which a number need not become
     compared_column: str = "{0}"  # so that the column's collation cannot loosen the comparison
     compared_text: str = "{0}"
     trimmed: str = "TRIM({0})"  # of spaces, and nothing else
@@ -102,6 +108,12 @@ DIALECTS = {
         booleans=("0", "1"),  # TRUE would mean a column of that name
         has_truth="LOWER(TRIM({0})) IN ('{word}', '{digit}', '{digit}.0')",
         holds_booleans_as_text=True,
+        to_double="CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END",
+        if_text="CASE WHEN {0} >= '' THEN {1} ELSE {0} END",
+        # The dash keeps a number from being read as a Julian day.
+        as_date="CASE WHEN {0} LIKE '____-%' THEN date(substr({0}, 1, 10)) END",
+        date_literal="'{0}'",
+        days_since_1970="(julianday({0}) - 2440587.5)",
         staging="json_each",
         cleans_numbers="CASE WHEN {0} = CAST({0} AS NUMERIC) THEN {1} END",
         greatest=("MAX", "MIN"),
@@ -144,6 +156,7 @@ DIALECTS = {
         lowers_only_ascii=True,
         has_truth="{0}::text::boolean = {literal}",
         is_boolean="pg_typeof({0}) = 'boolean'::regtype",
+        to_double="{0}::float8",
         cleans_numbers="NULLIF({1}, 'NaN')",
         states_guards_once=True,
         lookup="(ARRAY[{0}])[{1} + 1]",
@@ -179,6 +192,12 @@ DIALECTS = {
         has_truth="IF(CHARSET({0}) = 'binary', {0} = {digit}, "
         "LOWER(TRIM({0})) IN ('{word}', '{digit}'))",
         holds_booleans_as_text=True,
+        to_double="CAST(COALESCE({0}) AS DOUBLE)",
+        as_date=(
+            "CASE WHEN {0} REGEXP '^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}' THEN CAST(LEFT({0}, 10) "
+            "AS DATE) END"
+        ),
+        days_since_1970="DATEDIFF({0}, '1970-01-01')",
         staging="JSON_TABLE",
         as_float32="CAST({0} AS FLOAT)",
         widened="({0}) + 0e0",
@@ -197,6 +216,13 @@ DIALECTS = {
         lowers_only_ascii=True,
         has_truth="toBool({0}) = {literal}",
         is_boolean="position(toTypeName({0}), 'Bool') > 0",
+        to_double="CAST({0} AS Nullable(Float64))",
+        as_date=(
+            "toDate32(assumeNotNull(ifNull(left(toString({0}), 10), '1970-01-01'))) + "
+            "if(isNull({0}), NULL, 0)"
+        ),
+        date_literal="toDate32('{0}')",
+        days_since_1970="toInt32({0})",
         staging="EXCEPT",
         lookup="[{0}][{1} + 1]",
         as_float32="toFloat32({0})",
@@ -217,6 +243,7 @@ DIALECTS = {
         compared_text="binary({0})",
         has_truth="boolean({0}) = {literal}",
         is_boolean="typeof({0}) = 'boolean'",
+        days_since_1970="datediff({0}, DATE '1970-01-01')",
         staging="LATERAL VIEW",
         lookup="array({0})[{1}]",
         as_float32="float({0})",
@@ -238,6 +265,8 @@ DIALECTS = {
         trimmed="TRIM({0}, ' ')",
         has_truth="CAST({0} AS BOOL) = {literal}",
         is_boolean="TYPEOF({0}) = 'BOOL'",
+        to_double="CAST({0} AS FLOAT64)",
+        days_since_1970="UNIX_DATE({0})",
         staging="EXCEPT",
         max_characters=1_024_000,
         max_view_characters=256_000,
@@ -266,6 +295,9 @@ DIALECTS = {
         has_truth="CAST({0} AS BIT) = {literal}",
         max_nesting=10,
         max_view_name_parts=2,
+        to_double="CAST({0} AS FLOAT)",
+        date_literal="CAST('{0}' AS DATE)",
+        days_since_1970="DATEDIFF(day, '19700101', {0})",
         staging="CROSS APPLY",
         as_float32="CAST({0} AS REAL)",
         widened="CAST({0} AS FLOAT)",
@@ -285,6 +317,8 @@ DIALECTS = {
         as_text="TO_NCHAR({0})",  # a CHAR column would compare padded
         empty_text_is_null=True,
         booleans=("0", "1"),
+        to_double="TO_BINARY_DOUBLE({0})",
+        as_date="TRUNC(CAST({0} AS DATE))",
         staging="APPLY FROM dual",
         as_float32="TO_BINARY_FLOAT({0})",
         widened="TO_BINARY_DOUBLE({0})",

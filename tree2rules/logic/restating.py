@@ -1,0 +1,48 @@
+"""A model with a feature restated on its column's own cells, to compare it with another's."""
+
+from dataclasses import replace
+
+from tree2rules.core.condition import Categories, Condition, Numbers, is_everything
+from tree2rules.core.predictor import Predictor
+from tree2rules.core.rule import AnyOf, Clause, Rule, RuleSet, Test
+from tree2rules.core.schema import Feature
+from tree2rules.logic.compile import compile_rules
+
+
+def on_raw_cells(predictor: Predictor, feature: Feature) -> Predictor:
+    """Codes for missing and an order go into the conditions. A formula gets a name of its own."""
+    if feature.formula:
+        raw = replace(feature, name=f"{feature.name} (as it was)")
+    else:
+        raw = feature.unordered if feature.levels else replace(feature, missing_codes=())
+
+    def condition_on_raw(condition: Numbers) -> Condition:
+        missing = condition.missing
+        if feature.levels:
+            unlike_missing = (
+                v for n, v in enumerate(feature.levels) if condition.passes(n) != missing
+            )
+            return Categories(frozenset(unlike_missing), missing, missing)
+        for code in map(Numbers.exactly, feature.missing_codes):
+            condition = condition | code if missing else condition & ~code
+        return condition
+
+    def restated(test: Test) -> Test:
+        return tuple(
+            AnyOf(tuple(map(restated, part.options)))
+            if isinstance(part, AnyOf)
+            else Clause(raw.name, condition_on_raw(part.condition))
+            if part.feature == feature.name and isinstance(part.condition, Numbers)
+            else part
+            for part in test
+        )
+
+    router, tests = predictor.router, list(predictor.router.overrides)
+    for node, region in router.tree.walk():
+        if router.tree.is_leaf[node]:
+            test = tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
+            tests.append((router.slot_at.item(node), test))
+    names, outcomes = predictor.values.names, predictor.outcomes
+    rules = tuple(Rule(names[slot], restated(test), outcomes[slot]) for slot, test in tests)
+    features = tuple(raw if f.name == feature.name else f for f in predictor.schema.features)
+    return compile_rules(RuleSet(replace(predictor.schema, features=features), rules))
