@@ -99,7 +99,10 @@ def test_predict_keeps_the_input_as_it_is(cli):
         ("train in.csv --target label --max-depth -1", "--max-depth must be"),
         ("train in.csv --target label -o in.csv", "own input"),
         ("train in.csv --target label -o absent/m.rules", "cannot write"),
-        ("export bad.rules", "bad.rules:2:8: unexpected 'THEN'; expected a name, a number or"),
+        (
+            "export bad.rules",
+            "bad.rules:2:8: unexpected 'THEN'; expected a date, a name, a number or",
+        ),
         ("export gap.rules", "no rule matches a row where x = "),
         ("export m.rules --to python --table t", "table does not apply"),
         ("export cut.json", "cut.json is damaged"),

@@ -44,7 +44,7 @@ def test_rule_text_that_would_mean_something_else(text, message):
 def test_a_column_is_not_taken_for_text():
     header = "FEATURE ship: category FEATURE bill: category "
     with pytest.raises(t2r.RuleError, match="is a column"):
-        t2r.parse(header + "IF ship != bill THEN a ELSE b")
+        t2r.parse(header + "IF ship IN {bill, x} THEN a ELSE b")
     quoted = t2r.parse(header + 'IF ship IN {"bill", "null"} THEN a ELSE b')
     assert t2r.parse(quoted.to_text()).predict({"ship": "bill"}) == "a"
 

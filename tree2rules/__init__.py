@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         information_gain,
     )
     from tree2rules.learn.options import Options
-    from tree2rules.loading import check, diff, from_dict, from_json, load, parse
+    from tree2rules.loading import check, diff, from_dict, from_json, from_sql, load, parse
     from tree2rules.model import Model
     from tree2rules.present.charts import plot_entropy, plot_gains
     from tree2rules.training import train
@@ -51,7 +51,7 @@ _HOMES = {
         "information_gain",
     ],
     "learn.options": ["Options"],
-    "loading": ["check", "diff", "from_dict", "from_json", "load", "parse"],
+    "loading": ["check", "diff", "from_dict", "from_json", "from_sql", "load", "parse"],
     "model": ["Model"],
     "present.charts": ["plot_entropy", "plot_gains"],
     "training": ["train"],
@@ -79,6 +79,7 @@ __all__ = [
     "from_json",
     "from_lightgbm",
     "from_sklearn",
+    "from_sql",
     "from_xgboost",
     "gain_ratio",
     "gains",

@@ -90,6 +90,6 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, text: str) -> None:
+def write_text(path: PathLike, text: str | bytes) -> None:
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(text.encode() if isinstance(text, str) else text)

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,19 +55,37 @@ def from_json(text: str, filename: str = "the JSON text") -> Model:
         raise ModelError(f"{filename} is damaged: some rows match none of its rules") from None
 
 
+def from_sql(
+    text: str, dialect: str | None = None, *, target: str | None = None, filename: str = "<sql>"
+) -> Model:
+    """The rules of a CASE expression, or of a SELECT of one. `target` names its column."""
+    if find_spec("sqlglot") is None:
+        raise ModelError("reading SQL needs sqlglot: install the sql extra")
+    from tree2rules.importers.sql_case import rules_of_sql
+
+    rule_set = rules_of_sql(RuleText(text, filename), dialect, target)
+    return Model(compile_rules(rule_set), rule_set, origin=filename)
+
+
 def from_dict(tree: Any, target: str = "target") -> Model:
     """A model from the textbook form, {feature: {value: subtree or outcome}}."""
     return Model(*nested_dict.from_dict(tree, target))
 
 
 def load(path: PathLike) -> Model:
-    """Open rule text, a .json model, another library's file, or a nested dict."""
+    """Open rule text, JSON, SQL, a decision table, another library's file, or a nested dict."""
     content = read_bytes(path)
     return _loader(path, content)(path, content)
 
 
 def _load_text(path: PathLike, content: bytes) -> Model:
     return parse(decoded(content, path, "utf-8"), str(path))
+
+
+def _load_decision_table(path: PathLike, content: bytes) -> Model:
+    from tree2rules.importers.decision_table import read_decision_table
+
+    return Model(*read_decision_table(path, content), origin=str(path))
 
 
 def _load_printed_dict(path: PathLike, content: bytes) -> Model:
@@ -80,6 +99,10 @@ def _load_printed_dict(path: PathLike, content: bytes) -> Model:
 def _loader(path: PathLike, content: bytes) -> Callable[[PathLike, bytes], Model]:
     """Tutorials save pickles and JSON as .txt too, so a file's start counts before its ending."""
     ending = Path(path).suffix.lower()
+    if ending == ".sql":
+        return lambda path, content: from_sql(decoded(content, path), filename=str(path))
+    if ending in (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"):
+        return _load_decision_table
     if library := boosters.library_of(content):
         return lambda path, _: getattr(boosters, f"from_{library}")(path)
     if ending in (".pkl", ".pickle", ".joblib") or content.startswith((b"\x80", b"(d", b"}")):
@@ -113,6 +136,11 @@ def check(
 
 
 def diff(
-    old: Model | PathLike, new: Model | PathLike, data: Any = None, *, target: Any = None
+    old: Model | PathLike,
+    new: Model | PathLike,
+    data: Any = None,
+    *,
+    target: Any = None,
+    positive: Any = None,
 ) -> "Diff":
-    return _as_model(old).diff(_as_model(new), data, target=target)
+    return _as_model(old).diff(_as_model(new), data, target=target, positive=positive)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.condition import Value
-from tree2rules.core.errors import DataError, OptionError
+from tree2rules.core.errors import DataError, OptionError, check_choice
 from tree2rules.core.outputs import output_names
 from tree2rules.core.rule import Rule
 from tree2rules.core.schema import Feature
@@ -24,7 +24,7 @@ from tree2rules.language.fingerprint import counted_rules
 from tree2rules.language.rule_text import RuleText
 from tree2rules.logic.parts import ModelParts
 from tree2rules.reports import ReportTable
-from tree2rules.targets.table import export, format_of
+from tree2rules.targets.table import WHOLE_MODELS, export, export_file, format_of
 
 if TYPE_CHECKING:
     from tree2rules.learn.notes import Notes
@@ -32,10 +32,23 @@ if TYPE_CHECKING:
     from tree2rules.review.check import CheckReport
     from tree2rules.review.cutoff import Cutoffs
     from tree2rules.review.diff import Diff
+    from tree2rules.review.drift import Drift
     from tree2rules.review.evaluate import Evaluation
     from tree2rules.review.explain import Explanation
+    from tree2rules.review.growing import Grower
     from tree2rules.runtime.predicting import Runner
     from tree2rules.verify.compare import Verification
+
+_GROWING_OPTIONS = (
+    "algorithm",
+    "criterion",
+    "first_split",
+    "max_depth",
+    "max_leaves",
+    "min_leaf",
+    "prune",
+    "threads",
+)
 
 
 def _names(given: str | Sequence[str]) -> list[str]:
@@ -48,6 +61,7 @@ class Model(ModelParts):
 
     notes: "Notes | None" = None  # what training or pruning found on the way
     source: RuleText | None = None  # the text that it was parsed from
+    origin: str | None = None  # the SQL or sheet that it was read from
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -137,6 +151,18 @@ class Model(ModelParts):
         """The name of the rule that decides each row."""
         return np.array(self.predictor.values.names, object)[self.match(data)]
 
+    def predict_matches(self, data: Data) -> NDArray[Any]:
+        """The names of all rules that each row passes, apart from ELSE, joined by commas."""
+        from tree2rules.targets.listed_texts import listed_texts
+
+        return listed_texts(self, "matches", self.rules_encoder(data))
+
+    def predict_reasons(self, data: Data) -> NDArray[Any]:
+        """The conditions that decide each row or, under a sum, the groups that add most."""
+        from tree2rules.targets.listed_texts import listed_texts
+
+        return listed_texts(self, "reasons", self.encoder(data))
+
     def explain(self, row: Data) -> "Explanation":
         """The rule that decides one row, with the row's value beside each condition."""
         from tree2rules.review.explain import Reasons, explain_row
@@ -167,12 +193,12 @@ class Model(ModelParts):
         from tree2rules.language.overwriting import Content, check_replaceable, content_of_model
 
         to = format_of(path)
-        new = content_of_model(self.written) if to in ("text", "json") else Content.OTHER
+        new = content_of_model(self.written) if to in WHOLE_MODELS else Content.OTHER
         check_replaceable(path, new, force)
-        write_text(path, self.export(to, **options))
+        write_text(path, export_file(self, to, **options))
 
-    def to_text(self, layout: str = "flat") -> str:
-        return self.export("text", layout=layout)
+    def to_text(self, layout: str = "flat", **options: Any) -> str:
+        return self.export("text", layout=layout, **options)
 
     def to_json(self) -> str:
         return self.export("json")
@@ -279,19 +305,24 @@ class Model(ModelParts):
         positive: Any = None,
     ) -> "CheckReport":
         """Overlaps, dead rules and needless conditions. Lines are of `source`, or `to_text`."""
-        from tree2rules.review.check import check_source
+        from tree2rules.language.parse import parse_rules
+        from tree2rules.review.check import check_source, located
 
-        return check_source(
-            self.source or RuleText(self.to_text()), data, target, monotone, positive
-        )
+        source = self.source or RuleText(self.to_text())
+        report = check_source(source, data, target, monotone, positive)
+        if self.origin is None:
+            return report
+        return located(report, self.rule_set, parse_rules(source), self.origin)
 
-    def diff(self, new: "Model", data: Data = None, *, target: Any = None) -> "Diff":
+    def diff(
+        self, new: "Model", data: Data = None, *, target: Any = None, positive: Any = None
+    ) -> "Diff":
         """A proof that the two always agree, or the regions in which they do not."""
         from tree2rules.review.diff import diff
 
         if not isinstance(new, Model):
             raise OptionError("diff takes a Model. For paths, use tree2rules.diff(old, new).")
-        return diff(self.predictor, new.predictor, data, target)
+        return diff(self.predictor, new.predictor, data, target, positive)
 
     def evaluate(
         self,
@@ -302,14 +333,18 @@ class Model(ModelParts):
         positive: Any = None,
         sort: str | None = None,
         tables: Mapping[str, Data] | None = None,
-    ) -> "Evaluation":
-        """Statistics on `data`, or on named `tables`, each compared with the first."""
+        by: str | None = None,
+    ) -> "Evaluation | Drift":
+        """Statistics on `data`.
+
+        Named `tables`, or the values of `by`, are compared with the first.
+        """
         from tree2rules.review.evaluate import evaluate
 
         if (data is None) == (not tables):
             raise OptionError("evaluate takes either data or tables")
         named = tables or {"": data}
-        return evaluate(self.rule_set, self.predictor, named, target, weights, positive, sort)
+        return evaluate(self.rule_set, self.predictor, named, target, weights, positive, sort, by)
 
     def evaluation_sql(
         self,
@@ -320,13 +355,16 @@ class Model(ModelParts):
         positive: Any = None,
         columns: Mapping[str, str] | None = None,
         name_case: str = "keep",
+        by: str | None = None,
     ) -> str:
-        """A query for each rule's rows, share, precision and class counts."""
+        """A query for each rule's rows, share, precision and class counts; with `by`, for drift."""
         from tree2rules.targets.sql.query import Query
-        from tree2rules.targets.sql.statistics import statistics_query
+        from tree2rules.targets.sql.statistics import drift_query, statistics_query
 
         self.require_no_sum("a query for each rule's statistics")
         query = Query(dialect, table, columns=columns or {}, name_case=name_case)
+        if by is not None:
+            return drift_query(self.predictor, query, by)
         return statistics_query(self.predictor, query, target, positive)
 
     def verify(
@@ -344,6 +382,61 @@ class Model(ModelParts):
         return verify(self, engine, data, file, table, options)
 
     # Making another model
+
+    def with_unknown(self, outcome: Any) -> "Model":
+        """With that outcome, in place of a stand-in, for rows whose path meets an unknown value."""
+        from tree2rules.logic.unknown import with_unknown
+
+        changed = with_unknown(self, outcome)
+        return Model(changed.predictor, changed.written)
+
+    def _grower(
+        self, data: Data, rule: object, target: Any, weights: Any, ignore: str | Sequence[str]
+    ) -> "Grower":
+        from tree2rules.data.examples import with_every_column
+        from tree2rules.review.growing import Grower
+
+        self.require_no_sum("growing")
+        schema, tested = self.predictor.schema, self.rule_set.tested_features
+        return Grower(
+            self.rule_set, with_every_column(schema, tested, data, target, weights, ignore), rule
+        )
+
+    def best_splits(
+        self,
+        data: Data,
+        rule: object,
+        *,
+        target: Any = None,
+        positive: Any = None,
+        min_leaf: float | None = None,
+        ignore: str | Sequence[str] = (),
+    ) -> ReportTable:
+        """The best split of each feature, on the rows that reach that rule."""
+        return self._grower(data, rule, target, None, ignore).best_splits(positive, min_leaf)
+
+    def grow(
+        self,
+        data: Data,
+        rule: object,
+        *,
+        target: Any = None,
+        weights: Any = None,
+        ignore: str | Sequence[str] = (),
+        **options: Any,
+    ) -> "Model":
+        """With new rules in place of one. `options` are those of `train`, such as `first_split`."""
+        from tree2rules.learn.learners import Job, chosen_learner
+        from tree2rules.learn.options import Options
+        from tree2rules.logic.compile import compile_rules
+
+        for name in options:
+            check_choice("option", name, _GROWING_OPTIONS)
+        chosen = Options(**options)
+        check_choice("algorithm", chosen.algorithm or "compact", ("compact", "cart", "c45", "id3"))
+        learner = chosen_learner(chosen.algorithm, chosen.given())
+        rule_set = self._grower(data, rule, target, weights, ignore).grown(learner, Job(chosen))
+        return Model(compile_rules(rule_set), rule_set)
 
     def recount(
         self, data: Data, *, target: Any = None, weights: Any = None, class_weight: Any = None

@@ -13,9 +13,11 @@ from tree2rules.core.tree import Floats
 from tree2rules.data.file import File
 from tree2rules.data.files import FileTable, read_pieces
 from tree2rules.data.writing import write_pieces
+from tree2rules.logic.reasons import LISTED_OUTPUTS
 from tree2rules.model import Model
 from tree2rules.reports import ReportTable
 from tree2rules.review.explain import Reasons, count_unusual, unusual_table
+from tree2rules.targets.listed_texts import listed_texts
 
 
 def _added(model: Model, matrix: Floats, outputs: str | Sequence[str], prefix: str) -> pl.DataFrame:
@@ -25,7 +27,12 @@ def _added(model: Model, matrix: Floats, outputs: str | Sequence[str], prefix: s
         pl.Series(o.name, o.values.tolist() if o.values.dtype == object else o.values)
         for o in columns
     )
-    return pl.DataFrame(by_slot)[reached]
+    listed = (
+        pl.Series(o.name, listed_texts(model, o.kind, matrix).tolist(), pl.String)
+        for o in columns
+        if o.kind in LISTED_OUTPUTS
+    )
+    return pl.DataFrame(by_slot)[reached].with_columns(listed)
 
 
 def _beside(table: FileTable, added: pl.DataFrame) -> tuple[FileTable, pl.DataFrame]:
@@ -47,7 +54,7 @@ def score_file(
 ) -> ReportTable:
     """`path` names the format to write. Returns the counts of missing and unseen values."""
     unusual = []
-    encoder = model.rules_encoder if explain else model.encoder
+    encoder = model.rules_encoder if explain or "matches" in outputs else model.encoder
 
     def scored() -> Iterator[tuple[FileTable, pl.DataFrame]]:
         for table in read_pieces(file):

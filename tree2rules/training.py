@@ -8,7 +8,7 @@ import numpy as np
 
 from tree2rules.core.errors import OptionError, check_choice, notify, option
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import RuleSet
+from tree2rules.core.rule import Rule, RuleSet
 from tree2rules.core.sums import sum_rule
 from tree2rules.data.examples import Examples, known_examples, training_examples, with_class_weights
 from tree2rules.data.features import ColumnChoices
@@ -25,8 +25,10 @@ from tree2rules.model import Model
 from tree2rules.review.counting import Tally
 from tree2rules.review.cutoff import unanswered_class, what_is_flagged
 from tree2rules.review.estimate import estimate_by_folds
+from tree2rules.review.growing import Grower, is_condition
 from tree2rules.review.recount import recounted
 from tree2rules.review.refitting import refitted
+from tree2rules.review.revising import apply_cutoff
 from tree2rules.review.simplify import RefitOptions
 from tree2rules.review.sum_cutoff import with_decision
 
@@ -108,6 +110,8 @@ def train(
 
 
 def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:
+    if is_condition(job.options.first_split, examples.schema):
+        return _below_a_condition(learner, examples, job, simplify)
     predictor, notes = fit(learner, examples, job)
     if simplify:
         options = job.options
@@ -136,6 +140,24 @@ def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> 
         predictor = replace(predictor, values=with_cutoff(predictor.values, job.cutoff))
         notes = replace(notes, remarks=[*notes.remarks, what_is_flagged(predictor, job.cutoff)])
     return Model(predictor, notes=notes)
+
+
+def _below_a_condition(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:
+    if simplify or job.options.monotone or job.validation or learner.name == "scorecard":
+        raise OptionError(
+            "a forced condition cannot go with simplify, monotone, validation or a scorecard"
+        )
+    start = RuleSet(examples.schema, (Rule("0", (), sum_rule(examples.schema.target).outcome),))
+    rule_set = Grower(start, examples, "0").grown(learner, replace(job, cutoff=None), is_edit=False)
+    model = Model(compile_rules(rule_set), rule_set)
+    if cutoff := job.cutoff:
+        label = examples.schema.target.classes[cutoff.positive]
+        model = Model(
+            *apply_cutoff(model, None, None, label, (job.options.flag, job.options.cost), ())
+        )
+    return replace(
+        model, notes=replace(model.notes or Notes(), method=learner.name, n_rows=examples.n_rows)
+    )
 
 
 def _is_quantity(task: str | None, learner: Learner, options: Options) -> bool | None:

@@ -13,7 +13,8 @@ import typer
 
 from tree2rules.cli.colour import coloured
 from tree2rules.core.errors import OptionError
-from tree2rules.files import check_writable, file_errors, replacing
+from tree2rules.files import check_writable, file_errors, replacing, write_text
+from tree2rules.targets.table import WHOLE_MODELS, export_file, format_of
 
 if TYPE_CHECKING:
     from tree2rules.language.overwriting import Content
@@ -73,7 +74,7 @@ def check_model_output(
     from tree2rules.language.overwriting import Content, content_of_model
 
     path, model = origin or (None, None)
-    if (to or model_format(output)) not in ("text", "json"):
+    if (to or model_format(output)) not in WHOLE_MODELS:
         check_output(output, force, path, *data)
     elif output and path and output.is_file() and output.samefile(path):
         check_writable(output, force)
@@ -121,19 +122,23 @@ def check_ending(output: Path | None, *endings: str) -> None:
         raise OptionError(f"cannot write {output}: this result is saved as {' or '.join(endings)}")
 
 
-def emit_model(model: Any, output: Path | None) -> None:
-    emit(model.export(to := model_format(output)), output, to)
+def emit_model(model: Any, output: Path | None, to: str | None = None, **options: Any) -> None:
+    to = to or model_format(output)
+    if output and to == "xlsx":
+        write_text(output, export_file(model, to, **options))
+    else:
+        emit(model.export(to, **options), output, to)
 
 
 def emit_edited(model: Any, output: Path | None) -> None:
     """As `emit_model`, but rule text keeps the layout that its author gave it."""
-    to = model_format(output)
-    emit(model.source.text if model.source and to == "text" else model.export(to), output, to)
+    if model.source and model_format(output) == "text":
+        emit(model.source.text, output, "text")
+    else:
+        emit_model(model, output)
 
 
 def model_format(output: Path | None) -> str:
-    from tree2rules.targets.table import format_of
-
     return format_of(output) if output and output.suffix else "text"
 
 

@@ -7,7 +7,14 @@ from typer import Exit
 
 import tree2rules as t2r
 from tree2rules.cli import options as o
-from tree2rules.cli.console import check_model_output, check_output, emit, emit_report, model_format
+from tree2rules.cli.console import (
+    check_model_output,
+    check_output,
+    emit,
+    emit_model,
+    emit_report,
+    model_format,
+)
 from tree2rules.cli.options import option
 from tree2rules.cli.reading import Reading, reads_data
 from tree2rules.db.urls import address_of
@@ -31,6 +38,8 @@ def export(
     prefix: o.Prefix = None,
     columns: o.ColumnNames = None,
     name_case: o.NameCase = None,
+    unknown: o.Unknown = None,
+    language: o.Language = None,
     max_depth: Annotated[int | None, option("For dot and mermaid: this deep at most.")] = None,
     vectorised: Annotated[
         bool, option("For python: add functions for NumPy and data frames.", "--vectorised")
@@ -42,12 +51,17 @@ def export(
     """Write a model as rule text, code or SQL."""
     if template:
         check_output(output, force, model, template)
-        emit(t2r.load(model).render(template), output)
+        loaded = t2r.load(model)
+        emit((loaded if unknown is None else loaded.with_unknown(unknown)).render(template), output)
         return
     to = to or ("sql" if dialect and not output else model_format(output))
     loaded = t2r.load(model)
     check_model_output(output, force, origin=(model, loaded), to=to)
-    if output and output.suffix.lower() in (".rules", ".json") and to != model_format(output):
+    if (
+        output
+        and output.suffix.lower() in (".rules", ".json", ".xlsx")
+        and to != model_format(output)
+    ):
         raise t2r.OptionError(f"{output} would no longer load if it held {to}. Change its ending.")
     options = o.given(
         layout=layout,
@@ -61,8 +75,10 @@ def export(
         name_case=name_case,
         vectorised=vectorised,
         max_depth=max_depth,
+        unknown=unknown,
+        language=language,
     )
-    emit(loaded.export(to, **options), output, to)
+    emit_model(loaded, output, to, **options)
 
 
 @reads_data
@@ -89,13 +105,20 @@ def verify(
     prefix: o.Prefix = None,
     columns: o.ColumnNames = None,
     name_case: o.NameCase = None,
+    outputs: o.Outputs = None,
+    unknown: o.Unknown = None,
     as_json: o.AsJson = False,
     *,
     read: Reading,
 ) -> None:
     """Run the exports on real engines, and compare them with the model."""
     options = o.given(
-        layout=layout, prefix=prefix, columns=o.pairs(columns, "--column"), name_case=name_case
+        layout=layout,
+        prefix=prefix,
+        columns=o.pairs(columns, "--column"),
+        name_case=name_case,
+        outputs=outputs,
+        unknown=unknown,
     )
     rows = read(data)
     if rows and rows.database and not any(address_of(text).location for text in o.listed(engine)):

@@ -40,11 +40,9 @@ def train(
     stop_early: Annotated[
         bool, option("Split only where validation accuracy rises.", "--stop-early")
     ] = False,
-    max_depth: Annotated[int | None, option("At most this many tests on a path.")] = None,
+    max_depth: o.MaxDepth = None,
     max_leaves: o.MaxLeaves = None,
-    min_leaf: Annotated[
-        str | None, option("At least this many rows in a leaf, or a share such as 5%.", metavar="N")
-    ] = None,
+    min_leaf: o.LeastRows = None,
     max_conditions: o.MaxConditions = None,
     scale: Annotated[
         str | None,
@@ -58,7 +56,7 @@ def train(
     flag: o.Flag = None,
     cost: o.Cost = None,
     min_gain: Annotated[float | None, option("The least gain that is worth a split.")] = None,
-    first_split: Annotated[str | None, option("Split on this first.", metavar="COLUMN")] = None,
+    first_split: o.FirstSplit = None,
     weights: o.Weights = None,
     class_weight: o.ClassWeight = None,
     ignore: o.Ignore = None,
@@ -85,6 +83,8 @@ def train(
     no_estimate: Annotated[
         bool, option("Skip the estimate on unseen rows.", "--no-estimate")
     ] = False,
+    language: o.Language = None,
+    unknown: o.Unknown = None,
     threads: Annotated[int | None, option("Default: one per core, up to 8.")] = None,
     *,
     read: Reading,
@@ -133,7 +133,7 @@ def train(
     assert notes is not None
     for choice in notes.choices:
         say(f"{choice}\n")
-    emit_model(model, output)
+    emit_model(model, output, **o.given(language=language, unknown=unknown))
     if task is None and not isinstance(next(iter(model.classes), 0), str | bool):
         read_as, other = (
             ("classes", "regression") if model.classes else ("a quantity", "classification")

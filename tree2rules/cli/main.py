@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO, cast
 import typer
 
 from tree2rules import __version__
-from tree2rules.cli import exporting, learning, presenting, reviewing, scoring
+from tree2rules.cli import exporting, growing, learning, presenting, reviewing, scoring
 from tree2rules.cli.console import say
 from tree2rules.core.errors import Error, Notice, names_flags
 from tree2rules.db.urls import masked, passwords_in
@@ -27,6 +27,7 @@ app = typer.Typer(
 for command in (
     learning.train,
     learning.gains,
+    growing.grow,
     learning.prune,
     learning.simplify,
     learning.cutoff,

@@ -13,7 +13,7 @@ def option(help: str, *names: str, metavar: str | None = None, panel: str | None
     return Option(*names, help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules or .json file.")]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules, .json, .sql or .xlsx file.")]
 DataPath = Annotated[
     str, Argument(metavar="DATA", help="A data file or a database; - reads stdin.")
 ]
@@ -29,7 +29,10 @@ Target = Annotated[str | None, option("The column of true outcomes.", "--target"
 Weights = Annotated[str | None, option("A column of row weights.", "--weights", metavar="COLUMN")]
 Outputs = Annotated[
     str | None,
-    option("Any of prediction,probability,rule,score. Default: prediction.", metavar="LIST"),
+    option(
+        "Any of prediction, probability, rule, score, matches, reasons. Default: prediction.",
+        metavar="LIST",
+    ),
 ]
 Positive = Annotated[
     str | None, option("The class that is sought. Default: the rarer of two.", metavar="CLASS")
@@ -43,6 +46,19 @@ Cost = Annotated[
 Monotone = Annotated[
     list[str] | None,
     option("The rate or quantity only goes up, or down, with it.", metavar="COLUMN=up|down"),
+]
+Unknown = Annotated[
+    str | None,
+    option("The outcome for a row that meets a value never seen in training.", metavar="OUTCOME"),
+]
+Language = Annotated[str | None, option("en, or zh for Chinese.")]
+FirstSplit = Annotated[
+    str | None,
+    option('Split first on this column, or on a condition: "Income <= 100".', metavar="TEST"),
+]
+MaxDepth = Annotated[int | None, option("At most this many tests on a path.")]
+LeastRows = Annotated[
+    str | None, option("At least this many rows in a leaf, or a share such as 5%.", metavar="N")
 ]
 Prefix = Annotated[str | None, option("Put this before the name of each added column.")]
 Dialect = Annotated[

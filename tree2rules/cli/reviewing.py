@@ -1,7 +1,7 @@
 """The commands for reviewing and editing rules."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit
 
@@ -14,9 +14,13 @@ from tree2rules.cli.console import (
     emit,
     emit_edited,
     emit_report,
+    say,
 )
 from tree2rules.cli.options import option
 from tree2rules.cli.reading import Reading, reads_data
+
+if TYPE_CHECKING:
+    from tree2rules.review.drift import Drift
 
 
 @reads_data
@@ -49,6 +53,9 @@ def diff(
     data: o.OptionalData = None,
     moved: Annotated[Path | None, option("Write the rows that move here.", metavar="FILE")] = None,
     force: o.Force = False,
+    positive: Annotated[
+        str | None, option("Give this class's rate in each move.", metavar="CLASS")
+    ] = None,
     target: o.Target = None,
     as_json: o.AsJson = False,
     *,
@@ -63,7 +70,7 @@ def diff(
     check_output(moved, force, old, new, data, new=Content.SCORED_TABLE)
     before, after = t2r.load(old), t2r.load(new)
     table = data and as_table(read(data))
-    report = before.diff(after, table, target=target)
+    report = before.diff(after, table, target=target, positive=positive)
     if moved:
         from tree2rules.data.files import FileTable
         from tree2rules.scoring import write_moved
@@ -105,6 +112,14 @@ def evaluate(
     positive: Annotated[
         str | None, option("Score every rule as a finder of this class.", metavar="CLASS")
     ] = None,
+    by: Annotated[
+        str | None,
+        option("Compare this column's values, or months, with the first.", metavar="COLUMN"),
+    ] = None,
+    max_psi: Annotated[
+        float | None, option("Exit with 1 if any PSI is higher, such as 0.25.")
+    ] = None,
+    chart: Annotated[Path | None, option("Draw the drift to this file.", metavar="FILE")] = None,
     sort: Annotated[str | None, option("Order the rules by this column, such as lift.")] = None,
     table: Annotated[
         str | None,
@@ -124,8 +139,9 @@ def evaluate(
     read: Reading,
 ) -> None:
     """Statistics of the model and of each rule, with drift between tables."""
-    check_output(output, force, model, *data or ())
-    shared = o.given(target=target, positive=positive)
+    for path in (output, chart):
+        check_output(path, force, model, *data or ())
+    shared = o.given(target=target, positive=positive, by=by)
     for_sql = o.given(dialect=dialect, columns=o.pairs(columns, "--column"), name_case=name_case)
     if table and not (data or weights or sort):
         emit(t2r.load(model).evaluation_sql(table=table, **shared, **for_sql), output)
@@ -133,5 +149,19 @@ def evaluate(
         tables = {str(file): file for file in map(read, data)}
         report = t2r.load(model).evaluate(tables=tables, weights=weights, sort=sort, **shared)
         emit_report(report, as_json, output)
+        if chart or max_psi is not None:
+            _watch(report.drift, chart, max_psi)
     else:
         raise t2r.OptionError("give DATA to evaluate on, or --table and --dialect for a SQL query")
+
+
+def _watch(drift: "Drift | None", chart: Path | None, max_psi: float | None) -> None:
+    if drift is None:
+        raise t2r.OptionError("drift needs several tables, or --by")
+    if chart:
+        from tree2rules.present.charts import plot_drift
+
+        plot_drift(drift, chart)
+    if max_psi is not None and drift.highest_psi > max_psi:
+        say(f"The highest PSI is {drift.highest_psi:.3f}, which is above {max_psi:g}.")
+        raise Exit(1)

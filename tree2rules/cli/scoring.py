@@ -20,6 +20,7 @@ def predict(
     explain: Annotated[
         bool, option("Add the deciding rule, with the row's values.", "--explain")
     ] = False,
+    unknown: o.Unknown = None,
     *,
     read: Reading,
 ) -> None:
@@ -28,9 +29,10 @@ def predict(
     from tree2rules.scoring import score_file
 
     check_output(output, force, model, data, new=Content.SCORED_TABLE)
-    file = read(data)
+    file, loaded = read(data), t2r.load(model)
+    loaded = loaded if unknown is None else loaded.with_unknown(unknown)
     with destination(output) as sink:
         options = o.given(outputs=outputs, prefix=prefix, explain=explain)
-        unusual = score_file(t2r.load(model), file, sink, output, **options)
+        unusual = score_file(loaded, file, sink, output, **options)
     if unusual:
         say(f"Values that were missing, or never seen in training:\n{unusual}")

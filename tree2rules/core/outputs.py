@@ -12,7 +12,7 @@ from tree2rules.core.slot_values import SlotValues
 
 # The start of text that a spreadsheet would run. A lone sign or a signed number is harmless.
 FORMULA = r"^\s*([=@]|[-+].*[^0-9.,%\s])"
-OUTPUTS = ("prediction", "probability", "rule", "score")
+OUTPUTS = ("prediction", "probability", "rule", "score", "matches", "reasons")
 
 
 class Output(NamedTuple):
@@ -56,6 +56,8 @@ def output_columns(
         elif kind == "score":
             unknown = np.zeros((len(values.outcome), len(names)))
             columns = list((unknown if values.scores is None else values.scores).T)
+        elif kind in ("matches", "reasons"):  # these follow from the rules as they were written
+            columns = [np.full(len(values.outcome), "", object)]
         elif kind == "rule":
             columns = [np.array(values.names, object)]
         else:

@@ -52,6 +52,12 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
             return
 
 
+def rows_of(text: str, file: File) -> list[list[str | None]]:
+    """Every row as it stands, for a file that is no table of data."""
+    rows = Rows(_with_line_end(text), _likeliest_separator(_with_line_end(text), file))
+    return [rows.cells(row) for row in range(len(rows))]
+
+
 def _with_line_end(text: str) -> str:
     return text if text[-1:] in ("", "\r", "\n") else text + "\n"
 

@@ -120,6 +120,11 @@ def known_examples(
     return _finished(Examples(schema, encoder(table), labels), weight_column)
 
 
+def labels_of(table: Table, target: Any) -> tuple[Target, Floats]:
+    """The true classes as the table has them, whatever a model's outcomes are."""
+    return _read_target(*_column_of(table, target, "target"), False, False, ColumnChoices())
+
+
 def _refuse_respelt(new: Sequence[object], absent: Sequence[object]) -> None:
     """A class that no row has, beside a new label that is nearly it, is one class misspelt."""
 

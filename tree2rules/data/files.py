@@ -47,7 +47,7 @@ def read_pieces(file: File, whole: bool = False) -> Iterator[FileTable]:
 
 
 def _file_pieces(file: File, whole: bool) -> Iterator[FileTable]:
-    with file_errors("read", str(file)), _format_errors(file):
+    with file_errors("read", str(file)), format_errors(file):
         if Path(file.path).is_dir():
             yield from _parquet_pieces(_parquet_folder(file), file, whole)
         elif file.ending == ".parquet":
@@ -105,7 +105,7 @@ def _open_text(file: File) -> TextIO:
 
 
 @contextmanager
-def _format_errors(file: File) -> Iterator[None]:
+def format_errors(file: File) -> Iterator[None]:
     try:
         yield
     except UnicodeError:

@@ -7,7 +7,7 @@ from tree2rules.core.schema import Outcome
 
 _RESERVED = re.compile(
     "predict|feature|counted|number|missing|rule|if|then|else|always|weighted"
-    "|and|or|not|in|is|true|false|null|nan",
+    "|and|or|not|in|is|true|false|null|nan|如果|则|否则|且|或|非",
     re.IGNORECASE,
 )
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}

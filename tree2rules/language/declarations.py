@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from lark import Token
 
@@ -128,9 +129,9 @@ class Declarations:
         }
         features |= declared
         typed = {name for name in features if name in declared or listed[name] is not None}
-        self._add_derived(document.features, features, typed)
         names, of_two_columns = list(features), list[Comparison]()
-        every_name = {*names, *uses_by_name}
+        self._add_derived(document.features, features, typed)
+        every_name = {*features, *uses_by_name}
         for name, its_uses in uses_by_name.items():
             comparisons = list[Comparison]()
             for use in its_uses:
@@ -162,18 +163,23 @@ class Declarations:
         self, lines: list[FeatureLine], features: dict[str, Feature], typed: set[str]
     ) -> None:
         """A column that only a formula names is a number."""
-        waiting = {text_of(line.name): line for line in lines if line.type.formula}
-        for name, line in list(waiting.items()):
-            for token in names_in(line):
-                if text_of(token) in waiting:
-                    self.report(token, f"a formula can use {token} only below its own line")
-                elif text_of(token) not in typed:
+        by_name = {text_of(line.name): line for line in lines if line.type.formula}
+        declared = [name for name in features if name not in by_name]
+        needs = {name: list(map(text_of, names_in(line))) for name, line in by_name.items()}
+        try:
+            in_order = [name for name in TopologicalSorter(needs).static_order() if name in by_name]
+        except CycleError as cycle:
+            self.report(by_name[cycle.args[1][0]].name, "this formula depends on itself")
+            return
+        for name in in_order:
+            for token in names_in(line := by_name[name]):
+                if text_of(token) not in typed:
                     if text_of(token) not in features:
-                        self._check_new(token, "feature", list(features), "a FEATURE line")
+                        self._check_new(token, "feature", declared, "a FEATURE line")
                     features[text_of(token)] = Feature(text_of(token), True)
                     typed.add(text_of(token))
             try:
-                formula = feature_of(waiting.pop(name), features.__getitem__).formula
+                formula = feature_of(line, features.__getitem__).formula
                 features[name] = replace(features[name], formula=formula)
             except ModelError as error:
                 self.report(line.name, str(error))

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from graphlib import TopologicalSorter
 from typing import Any
 
 import msgspec
@@ -92,7 +93,14 @@ def _features(listed: Sequence[entries.FeatureEntry]) -> tuple[Feature, ...]:
         _require(not isinstance(part, str) or part in known, f"{part!r} is not a feature")
         return known[part].bare if isinstance(part, str) else part
 
-    for entry in listed:
+    def named(part: entries.FormulaEntry | str | float | None) -> list[str]:
+        if isinstance(part, entries.FormulaEntry):
+            return named(part.left) + named(part.right)
+        return [part] if isinstance(part, str) else []
+
+    by_name = {entry.name: entry for entry in listed}
+    in_order = TopologicalSorter({e.name: named(e.formula) for e in listed}).static_order()
+    for entry in [by_name[name] for name in in_order if name in by_name]:
         if entry.formula and entry.formula.operator == VERSUS:
             sides = [known.get(str(side)) for side in (entry.formula.left, entry.formula.right)]
             _require(all(sides), f"{entry.name!r} does not compare two features")

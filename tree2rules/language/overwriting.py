@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import warnings
+import zipfile
 import zlib
 from contextlib import suppress
 from enum import Enum
@@ -20,6 +21,8 @@ from tree2rules.language.rule_text import RuleText
 _TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
 _ADDED_COLUMN = re.compile(r".*(prediction|rule|probability_.*)", re.IGNORECASE)
 _RULE_TEXT = re.compile(r"(?im)^\ufeff?\s*(predict .*:|always |(rule .*:\s*)?if [\s\S]*\bthen\b)")
+# The comment of a workbook's zip archive. A program that saves the file again drops it.
+UNTOUCHED_WORKBOOK = b"tree2rules "
 
 
 class Content(Enum):
@@ -51,6 +54,9 @@ def content_of_model(rule_set: RuleSet | None) -> Content:
 
 def _content_of(path: Path) -> Content:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if ending == ".xlsx":
+        with suppress(zipfile.BadZipFile, KeyError, UnicodeError), zipfile.ZipFile(path) as archive:
+            return Content[archive.comment.removeprefix(UNTOUCHED_WORKBOOK).decode()]
     if ending in _TABLE_ENDINGS:
         return _kind_of_table(_column_names(path, ending))
     start = _start_of(path)
@@ -88,7 +94,9 @@ def _column_names(path: Path, ending: str) -> list[str]:
 
 def _kind_of_table(names: list[str]) -> Content:
     if names[:1] == ["rule"] and "outcome" in names:
-        return Content.OTHER  # the rules as a table
+        return (
+            Content.EDITED_MODEL if "counts" in names else Content.OTHER
+        )  # a sheet's CSV, or ours
     is_scored = any(map(_ADDED_COLUMN.fullmatch, names[-2:]))
     return Content.SCORED_TABLE if is_scored else Content.TABLE
 

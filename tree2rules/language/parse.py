@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below
-from tree2rules.core.errors import Problem, RuleError, notify, suggestion
+from tree2rules.core.errors import OptionError, Problem, RuleError, notify, suggestion
 from tree2rules.core.limits import MOST_BYTES, MOST_CONDITIONS, MOST_NESTING
 from tree2rules.core.rule import (
     ELSE,
@@ -33,6 +33,7 @@ from tree2rules.language.declarations import Declarations
 from tree2rules.language.fingerprint import counted_rules, fingerprints
 from tree2rules.language.formulas import text_of
 from tree2rules.language.parse_sum import Meanings, SumReader
+from tree2rules.language.printing import declaration
 from tree2rules.language.rule_text import RuleText
 from tree2rules.language.syntax import (
     Comparison,
@@ -60,6 +61,26 @@ class WrittenRule(NamedTuple):
 
 def parse_rules(source: RuleText) -> RuleSet:
     return Reader(source).rule_set()
+
+
+def parse_test(text: str, schema: Schema) -> Test:
+    """A condition that an option gives."""
+    lines = [f"FEATURE {declaration(f)}" for f in schema.features if f.kind != "comparison"]
+    try:
+        rule_set = parse_rules(RuleText("\n".join([*lines, f"IF {text} THEN a ELSE b"])))
+    except RuleError as error:
+        raise OptionError(
+            f"cannot read the condition {text!r}: {error.problems[0].message}"
+        ) from None
+    for feature in rule_set.schema.features:
+        if feature.name not in schema.positions or set(feature.values) - set(
+            schema[feature.name].values
+        ):
+            raise OptionError(
+                f"the condition {text!r} names a column or a category that the data lacks, "
+                "or compares two columns"
+            )
+    return rule_set.rules[0].conditions
 
 
 class Reader:

@@ -175,6 +175,14 @@ class _Builder(Transformer[Token, Any]):
         operators = _operator(left).translate(_FLIPPED), _operator(right)
         return Comparison(name, operators, (first, second))
 
+    def sql_between(self, parts: list[Any]) -> Comparison:
+        return Comparison(parts[0], (">=", "<="), (parts[1], parts[2]))
+
+    def not_between(self, parts: list[Any]) -> Junction:
+        """As in SQL, a missing value fails."""
+        name, _, low, high = parts
+        return Junction(True, [Comparison(name, ("<",), (low,)), Comparison(name, (">",), (high,))])
+
     def member(self, parts: list[Any]) -> Comparison:
         return Comparison(parts[0], ("not in" if parts[1] else "in",), tuple(parts[2]))
 
@@ -374,7 +382,7 @@ def parse_syntax(text: str) -> Document | list[Problem]:
 _SEAL = re.compile(r" as learned: ([0-9a-f]{8})")
 
 # Lines at which parsing can start afresh after an error.
-_FRESH = re.compile(r"(rule|feature|if)\s", re.IGNORECASE)
+_FRESH = re.compile(r"(rule|feature|if|如果)\s", re.IGNORECASE)
 
 _EXPECTED = {
     "NAME": "a name",

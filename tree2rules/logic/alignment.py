@@ -50,9 +50,14 @@ def _read_alike(old: Predictor, new: Predictor) -> tuple[Predictor, Predictor]:
         is_folded = bool(feature.levels) and feature.unordered.is_folded
         return feature.levels, is_folded, feature.missing_codes, feature.formula
 
+    named = {feature.formula: feature.name for feature in new.schema.features if feature.formula}
     for before in old.schema.features:
+        name = named.get(before.formula) if before.formula else None
+        if name and name not in old.schema.positions:
+            old = on_raw_cells(old, before, name)
+            continue
         after = new.schema[before.name] if before.name in new.schema.positions else before
-        if reading(before) != reading(after):
+        if reading(before) != reading(after) or {before.kind, after.kind} == {"whole", "number"}:
             if after.formula and not before.formula:
                 new = on_raw_cells(new, after)
             elif before.formula or after.formula:

@@ -84,12 +84,25 @@ class _Compiler:
         ]
 
     def count_overrides(self) -> int:
-        """How many leading rules overlap a later one, if only a few do."""
+        """How many leading rules overlap a later one, if only a few do; or all, if most cross."""
+        sampled = range(0, len(self.live) - _SHORT_LIST, max(len(self.live) // 8, 1))
+        if self._default != _NO_RULE and len(sampled) > 4 and all(map(self._is_crossed, sampled)):
+            return len(self.live)
         for position, index in enumerate(self.live[:_SHORT_LIST]):
             later = (self.tests[other] for other in self.live[position + 1 :])
             if all(restrict(test, self._asks[index]) is None for test in later):
                 return position
         return 0
+
+    def _is_crossed(self, position: int) -> bool:
+        """Whether a rule soon after it overlaps it on other features, as in no tree."""
+        asks = self._asks[self.live[position]]
+        return any(
+            asks.keys() - self._asks[other].keys()
+            and self._asks[other].keys() - asks.keys()
+            and restrict(self.tests[other], asks) is not None
+            for other in self.live[position + 1 :][:200]
+        )
 
     def build_tree(self, n_overrides: int) -> _Draft | int:
         """A tree of the other rules or, if they overlap too much, a number of overrides to try."""

@@ -75,8 +75,9 @@ def find_gaps(rule_set: RuleSet) -> tuple[list[Finding], Predictor]:
 
 
 def find_shadows(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
-    """Rules that never fire, and rules that lose rows to earlier ones with other outcomes."""
+    """Rules that never fire, and rules that take rows from later ones with other outcomes."""
     search, examples = Search(), Witnesses(rule_set.schema)
+    losers: dict[str, list[tuple[Rule, Region]]] = {}  # by the earlier rule that takes their rows
 
     def example(region: Region, rules: list[Rule]) -> Row:
         return examples.row(region, {c.feature for rule in rules for c in clauses(rule.conditions)})
@@ -106,21 +107,17 @@ def find_shadows(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
                 message = f"can never fire: all of its rows are taken by {_listed(others)}"
                 level = NOTE if rule.name == ELSE else ERROR  # a spare ELSE does no harm
                 yield about(level, "dead rule", message, [rule, *others], row)
-            elif rule.conditions and (
-                clash := [
-                    (other, shared)
-                    for other, shared in meetings
-                    if other.outcome != rule.outcome and examples.has_real_row(shared)
-                ]
-            ):
-                others = [other for other, _ in clash]
-                message = (
-                    f"({spell(rule.outcome)}) loses rows to another outcome in {_listed(others)}"
-                )
-                yield about(NOTE, "overlap", message, [rule, *others], example(clash[0][1], []))
+            elif rule.conditions:
+                for other, shared in meetings:
+                    if other.outcome != rule.outcome and examples.has_real_row(shared):
+                        losers.setdefault(other.name, []).append((rule, shared))
         except Undecided:
             message = "is too entangled with earlier rules to decide whether it can fire"
             yield about(ERROR, "undecided", message, [rule])
+    for rule in (rule for rule in rule_set.rules if rule.name in losers):
+        later = [loser for loser, _ in losers[rule.name]]
+        message = f"({spell(rule.outcome)}) takes rows from another outcome in {_listed(later)}"
+        yield about(NOTE, "overlap", message, [rule, *later], example(losers[rule.name][0][1], []))
 
 
 def find_in_groups(rule_set: RuleSet, leaves: Sequence[Sequence[Leaf]]) -> Iterator[Finding]:

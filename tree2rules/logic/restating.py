@@ -1,6 +1,7 @@
 """A model with a feature restated on its column's own cells, to compare it with another's."""
 
 from dataclasses import replace
+from functools import reduce
 
 from tree2rules.core.condition import Categories, Condition, Numbers, is_everything
 from tree2rules.core.predictor import Predictor
@@ -9,15 +10,27 @@ from tree2rules.core.schema import Feature
 from tree2rules.logic.compile import compile_rules
 
 
-def on_raw_cells(predictor: Predictor, feature: Feature) -> Predictor:
-    """Codes for missing and an order go into the conditions. A formula gets a name of its own."""
+def on_raw_cells(predictor: Predictor, feature: Feature, name: str = "") -> Predictor:
+    """Codes for missing and an order go into the conditions, and numbered categories become
+    numbers.
+
+    A formula gets `name`, or one of its own.
+    """
     if feature.formula:
-        raw = replace(feature, name=f"{feature.name} (as it was)")
+        raw = replace(feature, name=name or f"{feature.name} (as it was)")
+    elif feature.kind in ("whole", "flag"):
+        raw = Feature(feature.name, True)
     else:
         raw = feature.unordered if feature.levels else replace(feature, missing_codes=())
 
-    def condition_on_raw(condition: Numbers) -> Condition:
+    def condition_on_raw(condition: Condition) -> Condition:
         missing = condition.missing
+        if isinstance(condition, Categories):
+            if not raw.is_number:
+                return condition
+            points = (Numbers.exactly(float(value)) for value in condition.listed)
+            listed = reduce(Numbers.__or__, points, Numbers((), False, False))
+            return (~listed if condition.others else listed).with_missing(missing)
         if feature.levels:
             unlike_missing = (
                 v for n, v in enumerate(feature.levels) if condition.passes(n) != missing
@@ -32,7 +45,7 @@ def on_raw_cells(predictor: Predictor, feature: Feature) -> Predictor:
             AnyOf(tuple(map(restated, part.options)))
             if isinstance(part, AnyOf)
             else Clause(raw.name, condition_on_raw(part.condition))
-            if part.feature == feature.name and isinstance(part.condition, Numbers)
+            if part.feature == feature.name
             else part
             for part in test
         )

@@ -12,6 +12,7 @@ from tree2rules.targets.outline import colour, shown
 
 if TYPE_CHECKING:
     from tree2rules.learn.gains import Gains
+    from tree2rules.review.drift import Drift
     from tree2rules.review.ranking import Ranking
 
 _SIZE = (6.4, 4.0)
@@ -112,3 +113,20 @@ def plot_entropy(gains: "Gains", path: PathLike) -> None:
         axes.plot(share, heights[-1], "o", color=colour(5), label=note, clip_on=False)
         axes.set_ylim(bottom=0)
         drawn.legend(frameon=False, loc="outside lower center")
+
+
+def plot_drift(drift: "Drift", path: PathLike) -> None:
+    """The PSI of the rules, and of the features that have shifted most."""
+    periods, by_feature = drift.overall["data"], dict[str, list[float]]()
+    for row in drift.features:
+        by_feature.setdefault(shown(row["feature"]), []).append(row["psi"])
+    with figure(path, [*periods, *by_feature], _SIZE, layout="constrained") as drawn:
+        axes = drawn.add_subplot(title=f"Drift since {periods[0]}", ylabel="PSI")
+        axes.plot(periods, drift.overall["psi"], "o-", color="black", label="the rules")
+        for number, name in enumerate(
+            sorted(by_feature, key=lambda name: -max(by_feature[name]))[:6]
+        ):
+            axes.plot(periods, by_feature[name], ".--", color=colour(number), label=name)
+        axes.axhline(0.25, linestyle=":", color="grey")
+        axes.tick_params("x", labelrotation=60 * (len(periods) > 6))
+        axes.legend(frameon=False)

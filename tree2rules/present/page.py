@@ -57,7 +57,9 @@ def report_page(
         figures |= _scores(tally, None if rule_set.stale else predictor.values)
     scorer = None
     with suppress(ExportError):
-        scorer = javascript_of(Program(predictor, has_probabilities=False), as_module=False)
+        scorer = javascript_of(
+            Program(predictor, False, predictor.used_features, {}), as_module=False
+        )
     findings = check_source(source).findings
     changes = old and diff(
         old, predictor, data, schema.target.name if tally and target is None else target

@@ -1,5 +1,7 @@
 """`check`: the findings on a file of rules, and on how it fits a table."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,16 +10,17 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.condition import Categories
-from tree2rules.core.errors import RuleError
+from tree2rules.core.errors import RuleError, option
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import RuleSet, clauses
+from tree2rules.core.rule import Clause, RuleSet, clauses
+from tree2rules.core.schema import Unseen
 from tree2rules.core.tree import Floats
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
-from tree2rules.kinds.table import cell_of
+from tree2rules.kinds.table import cell_of, spell_value
 from tree2rules.kinds.words import spell
 from tree2rules.language.edits import is_edited
-from tree2rules.language.notation import row_text
+from tree2rules.language.notation import Notation, row_text
 from tree2rules.language.parse import Reader
 from tree2rules.language.rule_text import RuleText
 from tree2rules.learn.cutoff import class_position, positive_position
@@ -81,6 +84,7 @@ def check_source(
         return CheckReport(False, source.filename, invalid)
     findings, predictor = logic.find_gaps(rule_set)
     findings += [*logic.find_shadows(rule_set, predictor), *logic.find_redundancies(reader)]
+    findings += _on_unknown_values(rule_set, predictor)
     findings += logic.find_in_groups(rule_set, reader.sum_reader.leaves)
     if rule_set.stale:
         line = reader.document.fingerprint and reader.document.fingerprint.line
@@ -117,6 +121,69 @@ def check_source(
     return CheckReport(
         all(finding.level != ERROR for finding in findings), source.filename, findings
     )
+
+
+def _on_unknown_values(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
+    """What a blank or an unseen value does at each hand-written rule."""
+    schema = rule_set.schema
+    is_counted = any(rule.counts for rule in rule_set.rules)
+    by_hand = (
+        hand_written(rule_set, predictor, schema.target.classes) if is_edited(rule_set) else []
+    )
+    for rule in by_hand if is_counted or rule_set.sum else rule_set.rules:
+        remarks = []
+        for name, condition in clauses(rule.conditions):
+            feature, test = schema[name], Notation(schema).line((Clause(name, condition),))
+            if not condition[0]:
+                continue
+            if feature.missing_as is not None or is_counted:
+                taken = (
+                    f" is taken as {spell_value(feature, feature.missing_as)}, and"
+                    if feature.missing_as is not None
+                    else ""
+                )
+                remarks.append(
+                    f"a blank {spell(name)}{taken} "
+                    f"{'passes' if condition.missing else 'fails'} {test}"
+                )
+            if (
+                isinstance(condition, Categories)
+                and (unseen := feature.unseen_stand_in) is not None
+            ):
+                taken = "missing" if isinstance(unseen, Unseen) else spell(unseen)
+                remarks.append(
+                    f"an unseen {spell(name)} is taken as {taken}, and "
+                    f"{'passes' if condition.others else 'fails'} {test}"
+                )
+        if remarks:
+            message = "\n  ".join([f"on unknown values (see {option('unknown')}):", *remarks])
+            yield about(NOTE, "unknown values", message, [rule])
+
+
+def located(report: CheckReport, rule_set: RuleSet, printed: RuleSet, filename: str) -> CheckReport:
+    """Findings on the printed rules, moved to the lines of the SQL or sheet that they came from."""
+    starts = [rule.line for rule in printed.rules]
+
+    def moved(line: int) -> int:
+        return rule_set.rules[max(bisect_right(starts, line) - 1, 0)].line
+
+    findings = [
+        finding._replace(
+            message=re.sub(
+                r"(?<=\(line )\d+", lambda found: str(moved(int(found[0]))), finding.message
+            ),
+            lines=tuple(map(moved, finding.lines)),
+        )
+        for finding in report.findings
+    ]
+    message = "gives NULL, as a CASE without ELSE does"
+    is_sql = not filename.lower().endswith((".xlsx", ".csv"))
+    nulls = [
+        about(WARNING, "no result", message, [r])
+        for r in rule_set.rules
+        if is_sql and r.outcome == "NULL"
+    ]
+    return CheckReport(report.ok, filename, [*findings, *nulls])
 
 
 def _on_idle_rules(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import Notice
+from tree2rules.core.errors import Notice, OptionError, option
+from tree2rules.core.outputs import as_array
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import Row, clauses
 from tree2rules.core.schema import Outcome
@@ -22,6 +23,7 @@ from tree2rules.logic.search import Witnesses
 from tree2rules.reports import Report, ReportTable, plain_data
 from tree2rules.review.counting import Tally, has_target
 from tree2rules.review.scores import overall_scores
+from tree2rules.review.swaps import swap_sets
 
 _MOST_SHOWN = 20
 
@@ -97,6 +99,7 @@ class Diff(Report):
     moved: list[int] = field(default_factory=list)  # positions of the rows whose outcome changes
     moves: ReportTable | None = None
     scores: ReportTable | None = None
+    swaps: ReportTable | None = None  # each move between outcomes, with the rate of a class
     remark: str = ""  # for a sum, whose regions are single rows: what was tried
 
     def parts(self) -> list[ReportTable | str]:
@@ -111,7 +114,11 @@ class Diff(Report):
             summary += " The search gave up on others, so this is not the whole difference."
         parts.append(self.remark or summary)
         if self.moves is not None:
-            parts += [f"{len(self.moved):,} of {self.n_rows:,} rows change outcome.", self.moves]
+            parts += [
+                f"{len(self.moved):,} of {self.n_rows:,} rows change outcome.",
+                self.swaps or "",
+                self.moves,
+            ]
         return [*parts, self.scores or ""]
 
     def to_frame(self) -> Any:
@@ -123,16 +130,20 @@ class Diff(Report):
         return (regions if self.moves is None else self.moves).to_frame()
 
 
-def diff(old: Predictor, new: Predictor, data: Data = None, target: Any = None) -> Diff:
+def diff(
+    old: Predictor, new: Predictor, data: Data = None, target: Any = None, positive: Any = None
+) -> Diff:
+    if positive is not None and data is None:
+        raise OptionError(f"the rate of a class needs rows. Give {option('data')}.")
     if old.sum or new.sum:
         report = _diff_of_sums(old, new)
-        return report if data is None else _on_data(report, old, new, data, target)
+        return report if data is None else _on_data(report, old, new, data, target, positive)
     before, after, schema = aligned(old, new)
     notation, examples = Notation(schema), Witnesses(schema)
 
     regions = [ChangedRegion(change, notation, examples) for change in find_changes(before, after)]
     report = Diff(not regions, all(region.decided for region in regions), regions)
-    return report if data is None else _on_data(report, old, new, data, target)
+    return report if data is None else _on_data(report, old, new, data, target, positive)
 
 
 def _diff_of_sums(old: Predictor, new: Predictor) -> Diff:
@@ -155,7 +166,9 @@ def _diff_of_sums(old: Predictor, new: Predictor) -> Diff:
     return Diff(is_exhaustive and not found, is_exhaustive or bool(found), rows, remark=remark)
 
 
-def _on_data(report: Diff, old: Predictor, new: Predictor, data: Data, target: Any) -> Diff:
+def _on_data(
+    report: Diff, old: Predictor, new: Predictor, data: Data, target: Any, positive: Any
+) -> Diff:
     from tree2rules.runtime.predicting import Runner
 
     table = Encoder(old.schema.features, ()).table(data)
@@ -171,8 +184,16 @@ def _on_data(report: Diff, old: Predictor, new: Predictor, data: Data, target: A
         is_move.append(not same_outcome(were[was], are[now]))
         if is_move[-1]:
             moves[were[was], are[now], old_values.names[was], new_values.names[now]] += rows
-    scores = None
-    if has_target(table, old, target):
+    scores = swaps = None
+    if positive is not None:
+        swaps = swap_sets(
+            table,
+            old.schema.target.name if target is None else target,
+            positive,
+            as_array(were)[before],
+            as_array(are)[after],
+        )
+    elif has_target(table, old, target):
         target = old.schema.target.name if target is None else target
         both = [overall_scores(Tally(predictor, table, target)) for predictor in (old, new)]
         lines = [(name.replace("_", " "), both[0][name], both[1].get(name)) for name in both[0]]
@@ -184,4 +205,5 @@ def _on_data(report: Diff, old: Predictor, new: Predictor, data: Data, target: A
         moved=np.flatnonzero(np.array(is_move, np.bool_)[pair_of_row]).tolist(),
         moves=ReportTable(("old", "new", "old_rule", "new_rule", "rows"), listed),
         scores=scores,
+        swaps=swaps,
     )

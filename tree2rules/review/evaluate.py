@@ -1,7 +1,7 @@
 """`evaluate`: a model's statistics on one table, or on several side by side."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,17 @@ from tree2rules.core.errors import OptionError, check_choice, notify, option
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, RuleSet
 from tree2rules.core.schema import Target
+from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
+from tree2rules.data.segments import Segment, segment_rows
+from tree2rules.data.table import Table
 from tree2rules.learn.cutoff import class_position, usual_positive
 from tree2rules.logic.overlaps import rivals
 from tree2rules.reports import Report, ReportTable
 from tree2rules.review import scores
 from tree2rules.review.bands import Bands
-from tree2rules.review.counting import Tally
+from tree2rules.review.counting import Tally, has_target
+from tree2rules.review.drift import Drift, drift_of
 
 _SHARES = ("accuracy", "balanced_accuracy", "covered", "share", "precision", "recall")
 _FORMATS = {**dict.fromkeys(_SHARES, ".1%"), "lift": ".2f", "r2": ".4f"}
@@ -33,6 +37,7 @@ class Evaluation(Report):
     rules: ReportTable
     baseline: ReportTable  # what `overall` would be with no rules
     positive: Any  # the class that AUC, KS and the share caught are about
+    drift: Drift | None = None  # if there are several tables
 
     def parts(self) -> list[ReportTable | str]:
         columns = {}
@@ -41,13 +46,55 @@ class Evaluation(Report):
             columns[f"no rules, {row['data']}" if "data" in row else "no rules"] = baseline
         summary = scores.side_by_side(columns, self.positive)
         fits = len(self.confusion.columns) <= _MOST_CLASSES_SHOWN + 2
-        return [summary, self.confusion if fits else "", self.classes, self.rules]
+        drift = self.drift.parts()[::2] if self.drift else []
+        return [summary, self.confusion if fits else "", self.classes, self.rules, *drift]
 
     def to_frame(self) -> Any:
         return self.rules.to_frame()
 
 
 def evaluate(
+    rule_set: RuleSet,
+    predictor: Predictor,
+    tables: Mapping[str, Data],
+    target: Any = None,
+    weights: Any = None,
+    positive: Any = None,
+    sort: str | None = None,
+    by: str | None = None,
+) -> Evaluation | Drift:
+    """Scores for the tables that have outcomes, and drift if there are several."""
+    if by is None and len(tables) == 1:
+        return _scored(rule_set, predictor, tables, target, weights, positive, sort)
+    encoder = Encoder(predictor.schema.features, predictor.used_features)
+    read = {name: encoder.table(data) for name, data in tables.items()}
+    if by is not None:
+        if len(read) > 1 or not all(isinstance(column, str | None) for column in (target, weights)):
+            raise OptionError(f"{option('by')} takes one table, with its target as a column")
+        (whole,) = read.values()
+        read = {name: Segment(whole, rows) for name, rows in segment_rows(whole, by).items()}
+    labelled = {
+        name: table for name, table in read.items() if _has_labels(table, predictor, target)
+    }
+    drift = drift_of(predictor, {name: encoder(table) for name, table in read.items()})
+    if not labelled:
+        return drift
+    return replace(
+        _scored(rule_set, predictor, labelled, target, weights, positive, sort), drift=drift
+    )
+
+
+def _has_labels(table: Table, predictor: Predictor, target: Any) -> bool:
+    """Outcomes arrive late, so the latest periods may have none."""
+    if not has_target(table, predictor, target) or not isinstance(target, str | None):
+        return has_target(table, predictor, target)
+    values = table.distinct(
+        table.position(target or predictor.schema.target.name, "target column")
+    ).values
+    return any(value is not None for value in values)
+
+
+def _scored(
     rule_set: RuleSet,
     predictor: Predictor,
     tables: Mapping[str, Data],
@@ -82,18 +129,18 @@ def evaluate(
     overall, baseline, classes, confusion, by_table = [], [], [], [], []
     first = None
     for name, tally in tallies.items():
-        own_classes = tally.target.classes
-        if positive is not None and positive not in own_classes:
+        data_classes = tally.target.classes
+        if positive is not None and positive not in data_classes:
             raise OptionError(f"no row of {name or 'the data'} has the class {positive!r}")
         by_rule_tally, wanted = (
             bands.regrouped(tally) if bands else tally,
             sought if bands else positive,
         )
         columns = scores.rule_scores(
-            by_rule_tally, own_classes.index(wanted) if wanted in own_classes else None
+            by_rule_tally, data_classes.index(wanted) if wanted in data_classes else None
         )
         if 0 < len(labels) <= 4:
-            counts = dict(zip(own_classes, by_rule_tally.values.counts.T, strict=True))
+            counts = dict(zip(data_classes, by_rule_tally.values.counts.T, strict=True))
             columns |= {f"n_{label}": counts.get(label, 0 * columns["rows"]) for label in labels}
         flags = [""] * len(slots)
         if overlap:
@@ -119,7 +166,7 @@ def evaluate(
                 )
             ]
         )
-        position = own_classes.index(sought) if sought in own_classes else None
+        position = data_classes.index(sought) if sought in data_classes else None
         summary = {"data": name, "rows": tally.examples.n_rows}
         baseline.append(summary | scores.baseline_scores(tally, position))
         rates = None if rule_set.stale and not bands else tally.said
@@ -127,7 +174,7 @@ def evaluate(
         if rule_set.rules[-1].name == ELSE:
             summary["covered"] = 1 - columns["share"].item(-1)
         overall.append(summary)
-        if own_classes:
+        if data_classes:
             classes += _class_rows(name, tally)
             confusion += _confusion_rows(name, tally, labels)
             if positive is None and np.isnan(columns["precision"]).all():

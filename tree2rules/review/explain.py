@@ -9,7 +9,7 @@ import numpy as np
 
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE, RuleSet, clauses
-from tree2rules.core.schema import Outcome
+from tree2rules.core.schema import Outcome, Unseen
 from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.sums import SUM
 from tree2rules.core.tree import Floats, Ints
@@ -67,19 +67,30 @@ class Reasons:
     def _values_of(self, name: str) -> Sequence[str]:
         schema = self._rule_set.schema
         feature, cells = schema[name], self._matrix[:, schema.positions[name]].tolist()
+        missing = "missing"
+        if feature.missing_as is not None:
+            missing += f", taken as {spell_value(feature, feature.missing_as)}"
         if feature.is_number:
             if feature.kind == "comparison":
                 words = ["same", "greater" if feature.columns[0].is_number else "different", "less"]
                 return [words[int(cell)] if cell == cell else "missing" for cell in cells]
-            return [spell_value(feature, cell) if cell == cell else "missing" for cell in cells]
+            return [spell_value(feature, cell) if cell == cell else missing for cell in cells]
+        stand_in = feature.unseen_stand_in
+        unseen = (
+            "unseen"
+            if stand_in is None
+            else (
+                f"unseen, taken as {'missing' if isinstance(stand_in, Unseen) else spell(stand_in)}"
+            )
+        )
         typed = self._table.distinct(self._table.position(name))
         known = [spell(value) for value in feature.values]
         return [
-            "missing"
+            missing
             if code != code
             else known[int(code)]
             if code < len(known)
-            else f"{spell(typed.values[position])} (unseen)"
+            else f"{spell(typed.values[position])} ({unseen})"
             for code, position in zip(cells, typed.codes.tolist(), strict=True)
         ]
 

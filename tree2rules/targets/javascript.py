@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from tree2rules.core.condition import Categories, number_text
 from tree2rules.core.errors import ExportError
@@ -44,8 +45,8 @@ class _JavaScript(ProgramSpelling):
         return self.any_of([Expression(f"{name} === {value}") for value in values])
 
 
-def to_javascript(model: ModelParts) -> str:
-    return javascript_of(Program.of(model))
+def to_javascript(model: ModelParts, outputs: str | Sequence[str] = "prediction") -> str:
+    return javascript_of(Program.of(model, outputs))
 
 
 def javascript_of(program: Program, as_module: bool = True) -> str:

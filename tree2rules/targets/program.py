@@ -1,5 +1,6 @@
 """The neutral program that every language spells: prepare, match, add up, link and return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tree2rules.core.errors import ExportError
+from tree2rules.core.outputs import output_kinds
 from tree2rules.core.predictor import Predictor
 from tree2rules.logic.parts import ModelParts
+from tree2rules.logic.reasons import LISTED_OUTPUTS, Listing, listing_of
 from tree2rules.targets.leaf_masks import LeafMasks, leaf_masks
 from tree2rules.targets.lowering import Statement, lower, lower_values
 
@@ -23,15 +26,19 @@ class LoweredGroup(NamedTuple):
 class Program:
     predictor: Predictor
     has_probabilities: bool
+    inputs: list[int]  # the positions of the features to read
+    listings: dict[str, Listing]  # by the name of the output
 
     @staticmethod
-    def of(model: ModelParts) -> "Program":
-        return Program(model.predictor, model.has_probabilities)
-
-    @property
-    def inputs(self) -> list[int]:
-        """The positions of the features to read."""
-        return self.predictor.used_features
+    def of(model: ModelParts, outputs: str | Sequence[str] = "prediction") -> "Program":
+        """Every program has the usual outputs, and `matches` and `reasons` if they are asked
+        for."""
+        kinds = [kind for kind in output_kinds(outputs) if kind in LISTED_OUTPUTS]
+        inputs = (
+            model.rule_set.tested_features if "matches" in kinds else model.predictor.used_features
+        )
+        listings = {kind: listing_of(model, kind) for kind in kinds}
+        return Program(model.predictor, model.has_probabilities, inputs, listings)
 
     @cached_property
     def match(self) -> list[Statement]:

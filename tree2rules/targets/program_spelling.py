@@ -13,7 +13,7 @@ from tree2rules.kinds.cells import MISSING_MARKS, NUMBER, PADDING
 from tree2rules.kinds.dates import MONTHS, NAMED_MONTH, YEAR_FIRST
 from tree2rules.kinds.table import kind_of
 from tree2rules.targets.expressions import Expression
-from tree2rules.targets.lowering import FeatureTest, Statement
+from tree2rules.targets.lowering import FeatureTest, Statement, tests_of
 from tree2rules.targets.program import Program
 from tree2rules.targets.spelling import Language
 from tree2rules.targets.sql.literals import comment
@@ -128,6 +128,20 @@ class ProgramSpelling(Language):
         return {
             "literal": literal,
             "columns": [literal(column.name) for column in columns],
+            "listings": {
+                kind: {
+                    "by_slot": [
+                        self.NULL if text is None else literal(text) for text in listing.by_slot
+                    ],
+                    "tests": [
+                        (self.test(tests_of(test, predictor.schema.positions)), literal(label))
+                        for test, label in listing.tests
+                    ],
+                    "separator": literal(listing.separator),
+                    "most": listing.most or len(listing.tests),
+                }
+                for kind, listing in self.program.listings.items()
+            },
             "functions": self._functions,
             "spellings": [
                 (

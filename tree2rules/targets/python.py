@@ -1,5 +1,7 @@
 """A model as a Python module that needs nothing but the standard library."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tree2rules.core.condition import Categories
@@ -35,17 +37,22 @@ class _Python(ProgramSpelling):
         return Expression(f"{name} {'!=' if condition.others else '=='} {literal(values[0])}")
 
 
-def to_python(model: ModelParts, vectorised: bool = False) -> str:
-    predictor, context = model.predictor, _Python(Program.of(model), literal).context()
+def to_python(
+    model: ModelParts, vectorised: bool = False, outputs: str | Sequence[str] = "prediction"
+) -> str:
+    program = Program.of(model, outputs)
+    predictor, context = model.predictor, _Python(program, literal).context()
     if vectorised:
         model.require_no_sum("vectorised Python")
-    return render("python.j2", **context, arrays=_arrays(predictor) if vectorised else None)
+    return render(
+        "python.j2", **context, arrays=_arrays(predictor, program.inputs) if vectorised else None
+    )
 
 
-def _arrays(predictor: Predictor) -> dict[str, object]:
+def _arrays(predictor: Predictor, used: list[int]) -> dict[str, object]:
     """The model as a table of steps, which NumPy follows for all rows at once."""
     table = step_table(predictor.router)
-    features, used = predictor.schema.features, predictor.used_features
+    features = predictor.schema.features
     columns = {name: table.steps[name].tolist() for name in table.steps.dtype.names or ()}
     columns["feature"] = (
         np.searchsorted(used, table.steps["feature"]).clip(max=len(used) - 1).tolist()

@@ -23,7 +23,7 @@ class Trial(NamedTuple):
 
 class Target(NamedTuple):
     endings: tuple[str, ...]
-    function: str  # takes ModelParts and keyword options, and returns text
+    function: str  # takes ModelParts and keyword options, and returns text or bytes
     trial: Trial | None = None
 
 
@@ -43,9 +43,11 @@ TARGETS = {
     ),
     "markdown": Target((".md",), "tables.to_markdown"),
     "csv": Target((".csv",), "tables.to_csv"),
+    "xlsx": Target((".xlsx",), "workbook.to_xlsx"),
     "dot": Target((".dot", ".gv"), "diagrams.to_dot"),
     "mermaid": Target((".mmd",), "diagrams.to_mermaid"),
 }
+WHOLE_MODELS = ("text", "json", "xlsx")  # the formats that load again without loss
 FORMAT_OF_ENDING = {ending: name for name, target in TARGETS.items() for ending in target.endings}
 
 
@@ -58,10 +60,20 @@ def format_of(path: PathLike) -> str:
 
 
 def export(model: "ModelParts", to: str, **options: object) -> str:
+    if isinstance(content := export_file(model, to, **options), bytes):
+        raise OptionError(f"{to} is not text, so it needs a file to be saved in")
+    return content
+
+
+def export_file(model: "ModelParts", to: str, **options: object) -> str | bytes:
     if to not in TARGETS:
         raise OptionError(f"unknown format {to!r}. {suggestion(to, TARGETS)}")
+    if (outcome := options.pop("unknown", None)) is not None:
+        from tree2rules.logic.unknown import with_unknown
+
+        model = with_unknown(model, outcome)
     module, _, name = TARGETS[to].function.rpartition(".")
-    function: Callable[..., str] = getattr(import_module(f"{__package__}.{module}"), name)
+    function: Callable[..., str | bytes] = getattr(import_module(f"{__package__}.{module}"), name)
     for unknown in options.keys() - signature(function).parameters.keys():
         raise OptionError(f"the option {option(unknown)} does not apply to {to}")
     return function(model, **options)

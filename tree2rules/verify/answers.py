@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from tree2rules.core.errors import Notice
 from tree2rules.core.outputs import output_columns
-from tree2rules.core.predictor import Predictor
 from tree2rules.core.tree import Ints
 from tree2rules.data.encode import Encoder
 from tree2rules.data.table import Table
+from tree2rules.logic.parts import ModelParts
+from tree2rules.logic.reasons import LISTED_OUTPUTS
 from tree2rules.runtime.predicting import Runner
+from tree2rules.targets.listed_texts import listed_texts
 
 
 class Difference(NamedTuple):
@@ -27,9 +29,11 @@ class Answered(NamedTuple):
 
 
 class Judge:
-    def __init__(self, predictor: Predictor, kinds: Sequence[str]) -> None:
+    def __init__(self, model: ModelParts, kinds: Sequence[str]) -> None:
+        self._model, predictor = model, model.predictor
+        needed = model.rule_set.tested_features if "matches" in kinds else predictor.used_features
         self._predictor, self._kinds, self._runner = predictor, kinds, Runner(predictor)
-        self._encoder = Encoder(predictor.schema.features, predictor.used_features)
+        self._encoder = Encoder(predictor.schema.features, needed)
 
     def differences(self, answered: Answered) -> tuple[dict[int, Difference], Ints]:
         """The first output that differs, for each row that has one; and each row's rule."""
@@ -42,7 +46,12 @@ class Judge:
             _, column, kind = outputs[name]
             # Libraries round `exp` differently in its last digits. Scores and labels are exact.
             is_linked = total and kind != "score" and column.dtype.kind == "f"
-            for row, (ours, theirs) in enumerate(zip(column[reached].tolist(), given, strict=True)):
+            said = (
+                listed_texts(self._model, kind, matrix)
+                if kind in LISTED_OUTPUTS
+                else column[reached]
+            )
+            for row, (ours, theirs) in enumerate(zip(said.tolist(), given, strict=True)):
                 if ours != theirs and not (is_linked and _is_close(ours, theirs)):
                     found.setdefault(row, Difference(name, str(ours), str(theirs)))
         return found, self._runner.match(matrix)

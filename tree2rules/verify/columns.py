@@ -27,7 +27,7 @@ def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, s
         query = replace(export.query, columns=columns, layout="nested")
         try:
             for answered in trial.run(SqlExport(ModelParts(predictor, rule_set), query, ["rule"])):
-                if wrong := Judge(predictor, ["rule"]).differences(answered)[0]:
+                if wrong := Judge(ModelParts(predictor), ["rule"]).differences(answered)[0]:
                     table = answered.table
                     values, codes = table.distinct(table.position(feature.name))
                     cell = values[codes[min(wrong)]]

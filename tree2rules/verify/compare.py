@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tree2rules.core.errors import EngineError, OptionError, check_choice, option
+from tree2rules.core.outputs import output_kinds
 from tree2rules.core.rule import Row
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
@@ -19,6 +20,8 @@ from tree2rules.kinds.cells import plain
 from tree2rules.language.notation import row_text
 from tree2rules.logic.parts import ModelParts
 from tree2rules.logic.probes import probe_rows
+from tree2rules.logic.reasons import LISTED_OUTPUTS
+from tree2rules.logic.unknown import with_unknown
 from tree2rules.reports import Report, ReportTable
 from tree2rules.targets.sql.query import Query
 from tree2rules.targets.table import export, format_of
@@ -58,8 +61,10 @@ def verify(
     table: str | None,
     options: dict[str, Any],
 ) -> Verification:
-    for name in options.keys() - {"layout", "prefix", "columns", "name_case"}:
+    for name in options.keys() - {"layout", "prefix", "columns", "name_case", "outputs", "unknown"}:
         raise OptionError(f"verify has no option {name!r}")
+    if (outcome := options.pop("unknown", None)) is not None:
+        model = with_unknown(model, outcome)
     addresses = _addresses(engine, file)
     if table and not any(address.location or address.engine == "spark" for address in addresses):
         raise OptionError(
@@ -113,7 +118,10 @@ class _Verifier:
         self._probes = Columns(names, [[row[name] for row in rows] for name in names], len(rows))
         kinds = ["prediction", "rule"] + ["probability"] * model.has_probabilities
         kinds += ["score"] * (predictor.sum is not None)
-        self._judge = Judge(predictor, kinds)
+        kinds += [
+            kind for kind in output_kinds(options.pop("outputs", "rule")) if kind in LISTED_OUTPUTS
+        ]
+        self._judge = Judge(model, kinds)
         query = Query(**{name: value for name, value in options.items() if name != "prefix"})
         prefix = options.get("prefix", "")
         self._sql = sql_trials.SqlExport(model, query, kinds, prefix, earlier)
@@ -135,7 +143,10 @@ class _Verifier:
         )
 
     def try_program(self, language: str) -> None:
-        source = self._earlier or export(self._model, language)
+        listed = [kind for kind in self._sql.kinds if kind in LISTED_OUTPUTS]
+        source = self._earlier or export(
+            self._model, language, **{"outputs": listed} if listed else {}
+        )
         answered = run_program(language, source, self._predictor, self._probes, self._sql.kinds)
         self._compare(language, iter([answered]))
 

@@ -50,6 +50,8 @@ class Dialect:
     if_text: str = "{1}"  # {1} is the column as cleaned text, which a number need not become
     compared_column: str = "{0}"  # so that the column's collation cannot loosen the comparison
     compared_text: str = "{0}"
+    concatenation: tuple[str, str] = ("(", "\n|| ")  # what opens it, and what parts its texts
+    substring: str = "SUBSTR({0}, {1}, {2})"
     trimmed: str = "TRIM({0})"  # of spaces, and nothing else
     lowers_only_ascii: bool = False
     functions_drop_collation: bool = False
@@ -198,6 +200,7 @@ DIALECTS = {
             "AS DATE) END"
         ),
         days_since_1970="DATEDIFF({0}, '1970-01-01')",
+        concatenation=("CONCAT(", ",\n"),
         staging="JSON_TABLE",
         as_float32="CAST({0} AS FLOAT)",
         widened="({0}) + 0e0",
@@ -298,6 +301,8 @@ DIALECTS = {
         to_double="CAST({0} AS FLOAT)",
         date_literal="CAST('{0}' AS DATE)",
         days_since_1970="DATEDIFF(day, '19700101', {0})",
+        concatenation=("CONCAT(", ",\n"),
+        substring="SUBSTRING({0}, {1}, {2})",
         staging="CROSS APPLY",
         as_float32="CAST({0} AS REAL)",
         widened="CAST({0} AS FLOAT)",

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from tree2rules.core.errors import ExportError, OptionError
 from tree2rules.core.outputs import Output, output_columns
 from tree2rules.logic.parts import ModelParts
+from tree2rules.logic.reasons import LISTED_OUTPUTS, Listing, listing_of
 from tree2rules.rendering import render
-from tree2rules.targets.sql.cases import Sql, cut_at_one_half
+from tree2rules.targets.sql.cases import Arm, Sql, cut_at_one_half
 from tree2rules.targets.sql.dialects import DIALECTS
+from tree2rules.targets.sql.listing import joined_labels
 from tree2rules.targets.sql.query import Query, check_names
 from tree2rules.targets.sql.stages import Stages
 from tree2rules.targets.sql.sums import SumSql
@@ -40,7 +42,7 @@ def to_sql(
 
 def sql_of(model: ModelParts, outputs: Sequence[Output], query: Query) -> str:
     form, dialect = query.chosen_form, DIALECTS[query.dialect]
-    selection = Selection(model, query, len(outputs))
+    selection = Selection(model, query, [output.kind for output in outputs])
     is_named = form != "expression" or len(outputs) > 1
     names = [output.name for output in outputs]
     check_names([*set(selection.sql.column_names), *(names if is_named else ())])
@@ -72,13 +74,17 @@ def sql_of(model: ModelParts, outputs: Sequence[Output], query: Query) -> str:
 class Selection:
     """An expression for each output. In a statement, they share one match and one sum."""
 
-    def __init__(self, model: ModelParts, query: Query, n_outputs: int) -> None:
+    def __init__(self, model: ModelParts, query: Query, kinds: Sequence[str]) -> None:
         self._model, self._is_flat = model, query.layout == "flat"
         predictor, dialect = model.predictor, DIALECTS[query.dialect]
         is_statement, total = query.chosen_form != "expression", predictor.sum
-        is_staged = is_statement and (n_outputs > 1 or total is not None)
+        is_staged = is_statement and (len(kinds) > 1 or total is not None)
         cleans = is_statement and dialect.states_guards_once and total is None
-        used = model.rule_set.tested_features if self._is_flat else predictor.used_features
+        used = (
+            model.rule_set.tested_features
+            if self._is_flat or "matches" in kinds
+            else predictor.used_features
+        )
         # SQLite's join brings columns such as `type` and `id`, which a bare name might mean.
         qualifies = cleans or (is_staged and dialect.staging == "json_each")
         self.sql = Sql(predictor.schema, used, query, cut_at_one_half(predictor), qualifies)
@@ -110,7 +116,9 @@ class Selection:
         expressions = []
         for _, values, kind in outputs:
             text = next(summed[kind], None) if summed else None
-            if text is None:
+            if kind in LISTED_OUTPUTS:
+                text = self._listed(listing_of(self._model, kind))
+            elif text is None:
                 text = self._by_slot(values)
             elif kind != "score" and len(values) > 1:
                 overridden = self.sql.lookup(
@@ -122,6 +130,20 @@ class Selection:
             is_text = values.dtype == object
             expressions.append(self.sql.dialect.text_result.format(text) if is_text else text)
         return expressions
+
+    def _listed(self, listing: Listing) -> str:
+        if not listing.tests:
+            return self._by_slot(listing.slot_texts)
+        labels = joined_labels(
+            listing, self.sql, self.stages, self._model.predictor.schema.positions
+        )
+        if listing.by_slot[0] is None:
+            return self.sql.case(self.sql.checked([Arm(0, "", labels)], always=True))
+        last = len(listing.by_slot) - 1
+        return (
+            f"CASE WHEN {self.slot} < {last} THEN {self._by_slot(listing.slot_texts)} ELSE "
+            f"{labels} END"
+        )
 
     def _summed(self, kind: str) -> list[str]:
         """What the sum gives for each output of a kind; nothing, if only the slot matters."""

@@ -1,4 +1,4 @@
-"""A query that takes each rule's counts inside the database."""
+"""A query that takes each rule's counts, or its drift, inside the database."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,10 @@ import numpy as np
 from tree2rules.core.condition import Categories
 from tree2rules.core.errors import OptionError
 from tree2rules.core.predictor import Predictor
+from tree2rules.core.router import Router
 from tree2rules.core.schema import Feature
+from tree2rules.language.notation import Notation
+from tree2rules.logic.bins import EMPTY_BIN, bins_of
 from tree2rules.rendering import render
 from tree2rules.targets.sql.cases import Sql
 from tree2rules.targets.sql.query import Query, check_names
@@ -48,4 +51,39 @@ def statistics_query(predictor: Predictor, query: Query, target: str | None, pos
         outcomes=[sql.literal(outcome) for outcome in predictor.outcomes],
         hits=[query.quoted(f"n_{label}") for label in wanted if classes],
         one=sql.literal(1.0),
+    )
+
+
+def drift_query(predictor: Predictor, query: Query, by: str) -> str:
+    """Each period's shares and PSI against the first. A column ending in :month goes by month."""
+    schema, name = predictor.schema, by.removesuffix(":month")
+    sql = Sql(schema, predictor.used_features, query)
+    period = sql.dialect.name(query.columns.get(name) or query.cased(name))
+    if name != by or (name in schema.positions and schema[name].is_date):
+        period = sql.dialect.substring.format(
+            sql.dialect.as_text.format(sql.dialect.as_date.format(period)), 1, 7
+        )
+    subjects = [("(rules)", predictor.router, list(predictor.values.names))]
+    for position in predictor.used_features:
+        bins = bins_of(predictor, position)
+        labels = [*map(Notation(schema).line, bins), "otherwise"]
+        subjects.append(
+            (schema.features[position].name, Router.of_list(schema.features, bins), labels)
+        )
+    return render(
+        "drift.sql.j2",
+        q=query.quoted,
+        table=query.qualified(query.table or ""),
+        alias=sql.alias,
+        period=period,
+        subjects=[
+            (
+                sql.literal(subject),
+                sql.case(sql.checked(sql.nested_arms(router, np.array(labels, object), 3))),
+            )
+            for subject, router, labels in subjects
+        ],
+        empty=sql.literal(EMPTY_BIN),
+        one=sql.literal(1.0),
+        logarithm=sql.dialect.logarithm,
     )

@@ -1,0 +1,67 @@
+"""A table cut into periods or segments by one of its columns."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.errors import DataError
+from tree2rules.core.tree import Floats, Ints
+from tree2rules.data.table import Distinct, Table
+from tree2rules.kinds.cells import MISSING_MARKS, number_in, word_of
+from tree2rules.kinds.dates import date_in
+
+_MOST_SEGMENTS = 500
+
+
+class Segment(Table):
+    def __init__(self, whole: Table, rows: Ints) -> None:
+        self._whole, self._rows, self.n_rows = whole, rows, len(rows)
+        self.origin, self.is_text = whole.origin, whole.is_text
+        self._set_names(whole.names)
+
+    def _part(self, cells: Distinct) -> Distinct:
+        present, codes = np.unique(cells.codes[self._rows], return_inverse=True)
+        return Distinct([cells.values[code] for code in present.tolist()], codes)
+
+    def floats(self, column: int) -> Floats | None:
+        numbers = self._whole.floats(column)
+        return None if numbers is None else numbers[self._rows]
+
+    def distinct(self, column: int) -> Distinct:
+        return self._part(self._whole.distinct(column))
+
+    def distinct_numbers(self, column: int, unit: str = "") -> Distinct:
+        return self._part(self._whole.distinct_numbers(column, unit))
+
+    def row_label(self, row: int) -> str:
+        return self._whole.row_label(self._rows.item(row))
+
+
+def segment_rows(table: Table, by: str) -> dict[str, Ints]:
+    """In order of value, with dates by month, and rows without a value last."""
+    values, codes = table.distinct(table.position(by))
+    dates = [date_in(word_of(value)) if isinstance(value, str) else value for value in values]
+    is_blank = [value is None or word_of(str(value)) in MISSING_MARKS[:1] for value in values]
+    are_dates = all(
+        isinstance(d, datetime.date) or blank for d, blank in zip(dates, is_blank, strict=True)
+    )
+    labels = [
+        "(missing)" if blank else f"{date:%Y-%m}" if are_dates else str(value).strip()
+        for value, date, blank in zip(values, dates, is_blank, strict=True)
+    ]
+
+    def order(label: str) -> tuple[Any, ...]:
+        number = number_in(label)
+        return (
+            label == "(missing)",
+            number if number is not None and number == number else np.inf,
+            label,
+        )
+
+    names = sorted({labels[code] for code in np.unique(codes).tolist()}, key=order)
+    if len(names) > _MOST_SEGMENTS:
+        raise DataError(f"{by!r} has {len(names):,} values, too many to compare. Group them first.")
+    positions = {name: n for n, name in enumerate(names)}
+    of_row = np.array([positions.get(label, -1) for label in labels])[codes]
+    return {name: np.flatnonzero(of_row == n) for n, name in enumerate(names)}
