@@ -12,7 +12,14 @@ from tests.support.random_trees import models_with_rows
 from tests.support.tables import rows_of
 from tests.support.targets import sqlite_table
 
-UNRUN = {"bigquery": "bigquery", "snowflake": "snowflake", "sqlserver": "tsql", "oracle": "oracle"}
+UNRUN = {
+    "bigquery": "bigquery",
+    "snowflake": "snowflake",
+    "sqlserver": "tsql",
+    "oracle": "oracle",
+    "hive": "hive",
+    "redshift": "redshift",
+}
 BRACES = t2r.parse('IF "{{ a }}" = "{% b" THEN "{# c" ELSE d')
 ROWS = rows_of(**{"{{ a }}": ["{% b", "other"]})
 

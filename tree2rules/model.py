@@ -24,7 +24,7 @@ from tree2rules.language.fingerprint import counted_rules
 from tree2rules.language.rule_text import RuleText
 from tree2rules.logic.parts import ModelParts
 from tree2rules.reports import ReportTable
-from tree2rules.targets.table import WHOLE_MODELS, export, export_file, format_of
+from tree2rules.targets.table import WHOLE_MODELS, export, export_file, format_of, options_of_file
 
 if TYPE_CHECKING:
     from tree2rules.learn.notes import Notes
@@ -195,7 +195,7 @@ class Model(ModelParts):
         to = format_of(path)
         new = content_of_model(self.written) if to in WHOLE_MODELS else Content.OTHER
         check_replaceable(path, new, force)
-        write_text(path, export_file(self, to, **options))
+        write_text(path, export_file(self, to, **options_of_file(path, to) | options))
 
     def to_text(self, layout: str = "flat", **options: Any) -> str:
         return self.export("text", layout=layout, **options)
@@ -209,6 +209,13 @@ class Model(ModelParts):
 
     def to_javascript(self, **options: Any) -> str:
         return self.export("javascript", **options)
+
+    def to_c(self, name: str = "model", **options: Any) -> str:
+        """One file of C99. `name` starts each public name."""
+        return self.export("c", name=name, **options)
+
+    def to_java(self, name: str = "Model", **options: Any) -> str:
+        return self.export("java", name=name, **options)
 
     def to_sql(self, dialect: str = "sqlite", **options: Any) -> str:
         """A bare CASE expression or, with `table`, a statement. docs/sql.md lists the options."""

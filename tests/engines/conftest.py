@@ -3,7 +3,7 @@ import pytest
 from tests.support import servers
 
 LIGHT = ["sqlite", "duckdb"]
-HEAVY = ["postgres", "mysql", "mariadb", "clickhouse", "spark"]
+HEAVY = ["postgres", "mysql", "mariadb", "clickhouse", "spark", "trino"]
 
 
 def marked(names):
@@ -30,16 +30,22 @@ def mariadb():
 
 
 @pytest.fixture(scope="session")
+def trino():
+    with servers.trino() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
 def spark():
     session = servers.spark()
     yield session
     session.stop()
 
 
-@pytest.fixture(params=marked([*LIGHT, *HEAVY, "python", "javascript"]))
+@pytest.fixture(params=marked([*LIGHT, *HEAVY, "python", "javascript", "c", "java"]))
 def engine(request):
     """What `verify` takes: a name, or the URL of a server that the tests have started."""
-    if request.param in ("postgres", "mysql", "mariadb", "spark"):
+    if request.param in ("postgres", "mysql", "mariadb", "spark", "trino"):
         started = request.getfixturevalue(request.param)
         return "spark" if request.param == "spark" else started
     return request.param

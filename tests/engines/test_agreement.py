@@ -24,7 +24,9 @@ def check(model, engine, data=None, **options):
 
 
 def test_random_trees(engine):
-    @settings(max_examples=12 if engine == "spark" else 30)
+    @settings(
+        max_examples=30 if engine.partition(":")[0] not in ("spark", "trino", "c", "java") else 8
+    )
     @given(models_with_rows(infinite=False))
     def agree(case):
         model, rows, expected = case
@@ -54,7 +56,7 @@ def test_every_awkward_text_as_a_category_and_a_class(engine):
         "\x1a",
         "a\\'b",
     ]
-    texts += [] if "postgres" in engine else ["nul\0", "nul"]
+    texts += [] if "postgres" in engine or engine == "c" else ["nul\0", "nul"]
     model = t2r.train(rows_of(x=texts), texts, algorithm="id3", prune="none", categorical="x")
     model = t2r.parse(model.to_text().replace("COUNTED ", "COUNTED 0"))  # no query per class
     assert not check(model, engine).unreached

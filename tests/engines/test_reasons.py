@@ -18,7 +18,8 @@ ELSE maybe"""
 
 @pytest.mark.parametrize("text", [LIST, CARD], ids=["list", "sum"])
 def test_matches_reasons_and_unknown(engine, text):
-    report = t2r.parse(text).verify(engine, outputs="matches,reasons", unknown="refer")
+    outputs = "rule" if engine in ("c", "java") else "matches,reasons"
+    report = t2r.parse(text).verify(engine, outputs=outputs, unknown="refer")
     assert report.ok, str(report)
 
 

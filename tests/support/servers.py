@@ -1,11 +1,13 @@
-"""Database servers of the tests' own, each reachable only through a socket in a new folder."""
+"""Database servers of the tests' own, reachable only through a socket in a new folder or the
+loopback."""
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
@@ -90,3 +92,46 @@ def spark():
     }.items():
         builder = builder.config(f"spark.{name}", value)
     return builder.getOrCreate()
+
+
+@contextmanager
+def trino():
+    """Without connectors, which take long to load. TRINO_HOME names conda-forge's installation."""
+    import trino as client
+
+    home = Path(os.environ["TRINO_HOME"])
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "plugin").mkdir()
+        Path(folder, "etc", "catalog").mkdir(parents=True)
+        settings = {
+            "node.environment": "test",
+            "node.bind-ip": "127.0.0.1",
+            "node.internal-address": "127.0.0.1",
+            "http-server.http.port": port,
+            "discovery.uri": f"http://127.0.0.1:{port}",
+            "query.max-length": 100_000_000,
+        }
+        Path(folder, "config").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+        options = [
+            "-Xmx2g",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseG1GC",
+            "-Djdk.attach.allowAttachSelf=true",
+            "-Dconfig=config",
+        ]
+        libraries = home / "opt" / "trino-server" / "lib" / "*"
+        command = [home / "bin" / "java", *options, "-cp", libraries, "io.trino.server.TrinoServer"]
+        with subprocess.Popen(command, cwd=folder, **_QUIET) as server:
+            try:
+                while True:
+                    assert server.poll() is None, "Trino did not start"
+                    with suppress(client.exceptions.Error):
+                        connection = client.dbapi.connect("127.0.0.1", port, "test", max_attempts=1)
+                        connection.cursor().execute("SELECT 1").fetchall()
+                        break
+                    time.sleep(0.5)
+                yield f"trino://127.0.0.1:{port}"
+            finally:
+                server.kill()

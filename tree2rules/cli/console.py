@@ -14,7 +14,7 @@ import typer
 from tree2rules.cli.colour import coloured
 from tree2rules.core.errors import OptionError
 from tree2rules.files import check_writable, file_errors, replacing, write_text
-from tree2rules.targets.table import WHOLE_MODELS, export_file, format_of
+from tree2rules.targets.table import WHOLE_MODELS, export_file, format_of, options_of_file
 
 if TYPE_CHECKING:
     from tree2rules.language.overwriting import Content
@@ -127,7 +127,7 @@ def emit_model(model: Any, output: Path | None, to: str | None = None, **options
     if output and to == "xlsx":
         write_text(output, export_file(model, to, **options))
     else:
-        emit(model.export(to, **options), output, to)
+        emit(model.export(to, **options_of_file(output, to) | options), output, to)
 
 
 def emit_edited(model: Any, output: Path | None) -> None:

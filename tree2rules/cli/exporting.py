@@ -40,6 +40,9 @@ def export(
     name_case: o.NameCase = None,
     unknown: o.Unknown = None,
     language: o.Language = None,
+    name: Annotated[
+        str | None, option("For c and java: the prefix of names, or the class.")
+    ] = None,
     max_depth: Annotated[int | None, option("For dot and mermaid: this deep at most.")] = None,
     vectorised: Annotated[
         bool, option("For python: add functions for NumPy and data frames.", "--vectorised")
@@ -77,6 +80,7 @@ def export(
         max_depth=max_depth,
         unknown=unknown,
         language=language,
+        name=name,
     )
     emit_model(loaded, output, to, **options)
 
@@ -87,7 +91,8 @@ def verify(
     engine: Annotated[
         list[str] | None,
         option(
-            "python, javascript, sqlite, duckdb, clickhouse, spark, a postgresql:// or mysql:// "
+            "python, javascript, c, java, sqlite, duckdb, clickhouse, spark, a "
+            "postgresql://, mysql:// or trino:// "
             "URL, or a SQLite or DuckDB file. Repeatable. Default: sqlite and python."
         ),
     ] = None,

@@ -65,7 +65,7 @@ Dialect = Annotated[
     str | None,
     option(
         "sqlite (default), duckdb, postgres, mysql, clickhouse, spark, bigquery, snowflake, "
-        "sqlserver or oracle."
+        "sqlserver, oracle, trino, hive or redshift."
     ),
 ]
 Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME")]

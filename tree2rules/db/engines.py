@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from tree2rules.db.connection import Connection, engine_errors
 from tree2rules.db.embedded import ClickHouse, DuckDb, Sqlite
-from tree2rules.db.servers import MySql, Postgres, Spark
+from tree2rules.db.servers import MySql, Postgres, Spark, Trino
 from tree2rules.db.urls import Address
 
 ENGINES: dict[str, type[Connection]] = {
@@ -15,6 +15,7 @@ ENGINES: dict[str, type[Connection]] = {
     "mysql": MySql,
     "clickhouse": ClickHouse,
     "spark": Spark,
+    "trino": Trino,
 }
 
 

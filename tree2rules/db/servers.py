@@ -1,5 +1,6 @@
 """Engines that are reached by a URL. Nothing is ever committed."""
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -76,6 +77,51 @@ def _storable(row: Sequence[Any]) -> list[Any]:
     """MySQL has no NaN, and the largest float stands in for infinity."""
     cells = [None if cell != cell else cell for cell in row]
     return [math.nextafter(cell, 0) if cell in (math.inf, -math.inf) else cell for cell in cells]
+
+
+class Trino(Connection):
+    """It has no temporary tables, so the rows travel with each query."""
+
+    types = "DOUBLE", "VARCHAR", "BIGINT", "BOOLEAN"
+    list_tables = (
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema"
+    )
+
+    def __init__(self, location: str) -> None:
+        parts, trino = urlsplit(location), driver("trino", "trino")
+        user, (catalog, schema, *_) = (
+            unquote(parts.username or "tree2rules"),
+            [*parts.path[1:].split("/"), ""],
+        )
+        self.handle = trino.dbapi.connect(
+            host=parts.hostname,
+            port=parts.port or (443 if parts.password else 8080),
+            user=user,
+            catalog=catalog or None,
+            schema=schema or None,
+            http_scheme="https" if parts.password else "http",
+            auth=parts.password and trino.auth.BasicAuthentication(user, unquote(parts.password)),
+        )
+        self._rows = ""
+
+    def load(self, columns: Columns, rows: Rows) -> None:
+        def spelt(cell: Any) -> str | None:
+            return cell if cell is None or isinstance(cell, str) else json.dumps(cell)
+
+        text = json.dumps([list(map(spelt, row)) for row in rows], separators=(",", ":")).replace(
+            "'", "''"
+        )
+        types = dict(zip((float, str, int, bool), self.types, strict=True))
+        cells = ", ".join(
+            f"CAST(cells[{n}] AS {types[kind]}) AS {name}"
+            for n, (name, kind) in enumerate(columns, 1)
+        )
+        source = f"UNNEST(CAST(json_parse('{text}') AS ARRAY(ARRAY(VARCHAR)))) AS t (cells)"
+        self._rows = f"WITH {TEMPORARY_TABLE} AS (SELECT {cells} FROM {source})\n"
+
+    def query(self, sql: str) -> Iterator[Batch]:
+        # As a subquery, the text cannot be a statement that writes.
+        return batches_of(self.handle.cursor().execute(f"{self._rows}SELECT * FROM (\n{sql}\n)"))
 
 
 class Spark(Connection):

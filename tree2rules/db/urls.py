@@ -14,6 +14,7 @@ _SCHEMES = {
     "mysql": "mysql",
     "mariadb": "mysql",
     "sc": "spark",
+    "trino": "trino",
     "sqlite": "sqlite",
     "duckdb": "duckdb",
 }

@@ -89,8 +89,8 @@ def unwrapped(node: Any, dialect: str) -> tuple[Any, _Change] | None:
 
 def _is_marked_end(node: Any) -> bool:
     return (
-        isinstance(node, exp.Add)
-        and isinstance(node.expression, exp.National)
+        isinstance(node, exp.Add | exp.DPipe)
+        and isinstance(node.expression, exp.National | exp.Literal)
         and node.expression.this == "|"
     )
 

@@ -25,6 +25,7 @@ class LeafMasks(NamedTuple):
     words: NDArray[np.uint64]  # a column for each tree
     points: list[Floats]  # for each tree and leaf
     scores: list[int]  # that each column of points adds to, tree after tree
+    numbers: set[int]  # the features that are
 
     @property
     def first_points(self) -> list[int]:
@@ -36,6 +37,18 @@ class LeafMasks(NamedTuple):
         """Each column of points, with a place for every bit."""
         columns = (column for points in self.points for column in points.T.tolist())
         return [n for column in columns for n in column + [0.0] * (self.bits - len(column))]
+
+    @property
+    def padded_cuts(self) -> dict[int, list[float]]:
+        """For each number, one less than a power of two, so that every search takes the same
+        steps."""
+        return {
+            position: (cuts + [np.inf] * 2 * (len(cuts) + 1))[
+                : 2 ** max(len(cuts).bit_length(), 1) - 1
+            ]
+            for position, cuts in self.cuts.items()
+            if position in self.numbers
+        }
 
     def changes(self) -> list[tuple[int, int, int]]:
         """The line, tree and bits of each word that differs from the one above it."""
@@ -79,4 +92,5 @@ def leaf_masks(predictor: Predictor) -> LeafMasks | None:
             words[first_line[position] :][: len(ruled_out)] &= ~ruled_out
     points = [group.points for group in groups]
     scores = [score for group in groups for score in group.scores(n_scores)]
-    return LeafMasks(32 if most_leaves <= 32 else 64, cuts, first_line, by_tree.T, points, scores)
+    bits, numbers = 32 if most_leaves <= 32 else 64, {n for n in used if features[n].is_number}
+    return LeafMasks(bits, cuts, first_line, by_tree.T, points, scores, numbers)

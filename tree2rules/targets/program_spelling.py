@@ -59,6 +59,10 @@ class ProgramSpelling(Language):
         self.names = variables(self.features, program.inputs)
         self._functions: set[str] = set()  # those that the inputs need
 
+    def note(self, text: object) -> str:
+        """Safe in a comment."""
+        return comment(str(text))
+
     def compare(self, feature: int, operator: str, number: float) -> str:
         return f"{self.names[feature]} {operator} {self.literal(number)}"
 
@@ -99,7 +103,7 @@ class ProgramSpelling(Language):
             ends = total.decision.chosen, total.decision.otherwise
             decision = (f"{sign} {literal(limit)}", *(ends if lowest else ends[::-1]))
         groups = [
-            (comment(name), self.statements(statements), additions)
+            (self.note(name), self.statements(statements), additions)
             for name, statements, additions in (() if masks else self.program.groups)
         ]
         return {
@@ -186,6 +190,9 @@ class ProgramSpelling(Language):
         rest = "".join(f", {argument}" for argument in more)
         return self.READ.format(function=function, key=self.literal(feature.name), more=rest)
 
+    def product(self, left: str, right: str) -> str:
+        return f"({left} * {right})"
+
     def operand(self, operand: Operand) -> str:
         if isinstance(operand, Formula):
             left, right = self.operand(operand.left), self.operand(operand.right)
@@ -194,6 +201,8 @@ class ProgramSpelling(Language):
                 return self.call("differs" if is_text else "compared", left, right)
             if operand.operator == "/":
                 return self.call("divided", left, right)
+            if operand.operator == "*":
+                return self.product(left, right)
             return f"({left} {operand.operator} {right})"
         if not isinstance(operand, Feature):
             return self.literal(operand)

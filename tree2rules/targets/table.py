@@ -19,6 +19,7 @@ class Trial(NamedTuple):
     program: str  # the file that it is saved as
     driver: str  # a file made from the template of that name plus .j2. It writes answers.json.
     commands: tuple[tuple[str, ...], ...]
+    is_typed: bool = False  # if so, its input is a word for each cell, in place of JSON
 
 
 class Target(NamedTuple):
@@ -41,6 +42,26 @@ TARGETS = {
         "javascript.to_javascript",
         Trial("exported.mjs", "driver.mjs", (("node", "driver.mjs"),)),
     ),
+    "c": Target(
+        (".c", ".h"),
+        "c.to_c",
+        Trial(
+            "exported.c",
+            "driver.c",
+            (("cc", "-std=c99", "-O1", "driver.c", "-lm"), ("./a.out",)),
+            True,
+        ),
+    ),
+    "java": Target(
+        (".java",),
+        "java.to_java",
+        Trial(
+            "Model.java",
+            "Driver.java",
+            (("javac", "Driver.java"), ("java", "-cp", ".", "Driver")),
+            True,
+        ),
+    ),
     "markdown": Target((".md",), "tables.to_markdown"),
     "csv": Target((".csv",), "tables.to_csv"),
     "xlsx": Target((".xlsx",), "workbook.to_xlsx"),
@@ -57,6 +78,13 @@ def format_of(path: PathLike) -> str:
         advice = suggestion(ending, FORMAT_OF_ENDING)
         raise OptionError(f"cannot tell a format from the ending of {path}. {advice}")
     return FORMAT_OF_ENDING[ending]
+
+
+def options_of_file(path: PathLike | None, to: str) -> dict[str, str]:
+    """A Java class must be named as its file is."""
+    return (
+        {"name": Path(path).stem} if path and to == "java" and Path(path).suffix == ".java" else {}
+    )
 
 
 def export(model: "ModelParts", to: str, **options: object) -> str:

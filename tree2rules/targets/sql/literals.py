@@ -80,6 +80,15 @@ def duckdb_text(text: str) -> str:
     return _concatenated(text, "chr({})")
 
 
+def redshift_text(text: str) -> str:
+    return _concatenated(text.replace("\\", "\\\\"), "CHR({})")
+
+
+def hive_number(number: float) -> str:
+    """Without the D, a literal is a DECIMAL."""
+    return f"{float_number(number).upper()}D"
+
+
 def sqlserver_text(text: str) -> str:
     return _concatenated(text, "NCHAR({})", " + ", "N")
 

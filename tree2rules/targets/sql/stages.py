@@ -19,6 +19,14 @@ def _json_table(alias: str, items: _Items) -> str:
     return f"CROSS JOIN JSON_TABLE(JSON_ARRAY(\n{values}\n), '$' COLUMNS ({columns})) AS {alias}"
 
 
+def _unnested(alias: str, items: _Items) -> str:
+    values, names = (
+        ",\n".join(f"ARRAY[{text}]" for _, text in items),
+        ", ".join(name for name, _ in items),
+    )
+    return f"CROSS JOIN UNNEST(\n{values}\n) AS {alias} ({names})"
+
+
 def _lateral_view(alias: str, items: _Items) -> str:
     values, names = ",\n".join(text for _, text in items), ", ".join(name for name, _ in items)
     return f"LATERAL VIEW inline(array(struct(\n{values}\n))) {alias} AS {names}"
@@ -36,6 +44,7 @@ STAGINGS: dict[str, Callable[[str, _Items], str]] = {
         f"CROSS APPLY (SELECT\n{_listed(items)}\nFROM dual) {alias}"
     ),
     "JSON_TABLE": _json_table,
+    "UNNEST": _unnested,
     "LATERAL VIEW": _lateral_view,
     # SQLite's only lateral join. quote() writes a float with all of its digits.
     "json_each": lambda _, items: "\n".join(
