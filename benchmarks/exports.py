@@ -1,6 +1,6 @@
 """Generated SQL and Python beside orbital's and m2cgen's, for the same tree.
 
-python benchmarks/exports.py [sql] [python] [importing] [exporting] [streaming]
+python benchmarks/exports.py [sql] [imported_sql] [python] [importing] [exporting] [streaming]
 """
 
 import pickle
@@ -85,6 +85,28 @@ def sql():
             for row in X.tolist():
                 copy.write_row(row)
         compare_on("postgres", connection)
+
+
+def imported_sql():
+    heading("an imported tree of 300 leaves", "engine", "orbital", "tree2rules", "ratio")
+    shapes = {"ten columns": X[:100_000], "three of whole numbers": (X[:100_000, :3] * 30).round()}
+    for name, rows in shapes.items():
+        frame = pd.DataFrame(rows, columns=NAMES[: rows.shape[1]])
+        tree = DecisionTreeClassifier(max_leaf_nodes=300).fit(rows[:9000], LABELS[:9000])
+        model = t2r.from_sklearn(tree, feature_names=list(frame))
+        lite, duck = sqlite3.connect(":memory:"), duckdb.connect(config={"threads": 1})
+        frame.to_sql("cases", lite, index=False)
+        duck.from_df(pd.concat([frame] * 5)).create("cases")
+        types = dict.fromkeys(frame, orbital.types.DoubleColumnType())
+        for dialect, connection in (("sqlite", lite), ("duckdb", duck)):
+            queries = (
+                orbital_sql(make_pipeline(tree), dialect, types),
+                f"SELECT {model.to_sql(dialect)} AS output_label FROM cases",
+            )
+            counted = (f"SELECT count(*) FROM ({q}) WHERE output_label = 'high'" for q in queries)
+            calls = (lambda q=q, c=connection: c.execute(q).fetchall() for q in counted)
+            peer, ours = race(*calls, seconds=1)
+            line(name, dialect, duration(peer), duration(ours), ratio(peer, ours))
 
 
 def python():
@@ -178,4 +200,4 @@ def streaming():
 
 
 if __name__ == "__main__":
-    run_parts([sql, python, importing, exporting, streaming], sys.argv[1:])
+    run_parts([sql, imported_sql, python, importing, exporting, streaming], sys.argv[1:])

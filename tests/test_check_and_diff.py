@@ -29,6 +29,7 @@ FIRST_LINE = HEADER.count("\n") + 1
 
 @settings(max_examples=200)
 @given(rule_lists(complete=False) | rule_lists(complete=False, size=40))
+@pytest.mark.slow
 def test_check_finds_all_that_brute_force_does_and_its_examples_are_real(rules):
     findings = check_source(RuleText(text_of(rules))).findings
     predictors = [first_match(rules, row) for row in ALL_ROWS]
@@ -44,7 +45,12 @@ def test_check_finds_all_that_brute_force_does_and_its_examples_are_real(rules):
         for row, predictor in zip(ALL_ROWS, predictors, strict=True)
         if test and index in predictors and holds(test, row) and rules[predictor][1] != outcome
     }
-    assert found("overlap") >= losing
+    assert {
+        max(f.lines[n : n + 2]) - FIRST_LINE
+        for f in findings
+        if f.kind == "overlap"
+        for n in range(len(f.lines))
+    } >= losing
     for finding in findings:
         own, *others = (line - FIRST_LINE for line in finding.lines)
         for row in completions(finding.example or {}):
@@ -55,7 +61,7 @@ def test_check_finds_all_that_brute_force_does_and_its_examples_are_real(rules):
             elif finding.kind in ("dead rule", "overlap"):
                 assert holds(rules[own][0], row)
                 assert holds(rules[others[0]][0], row)
-                assert others[0] < own
+                assert others[0] < own or finding.kind == "overlap"
 
 
 @st.composite
@@ -69,6 +75,7 @@ def edits(draw):
 
 @settings(max_examples=150)
 @given(edits())
+@pytest.mark.slow
 def test_diff_gives_exactly_the_rows_that_change(pair):
     old, new = pair
     report = t2r.parse(text_of(old)).diff(t2r.parse(text_of(new)), ALL_ROWS)
@@ -153,6 +160,7 @@ def test_what_cannot_be_decided_is_said_so():
     assert t2r.parse(pigeonhole(3) + "ELSE b").diff(t2r.parse("ALWAYS a")).same
 
 
+@pytest.mark.slow
 def test_300_overlapping_rules_stay_linear():
     generator = random.Random(0)
     tests = [

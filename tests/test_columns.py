@@ -109,6 +109,7 @@ def test_diff_sees_how_a_column_is_read(old, new, example):
     "options",
     [{}, {"simplify": True}, *({"algorithm": name} for name in ("cart", "c45", "scorecard"))],
 )
+@pytest.mark.slow
 def test_training_with_every_kind(options):
     generator = np.random.default_rng(0)
     rank, day, debt, income = generator.integers([0, 0, 1, 1], [4, 700, 900, 900], (600, 4)).T

@@ -77,6 +77,7 @@ def test_training_uses_the_budget_and_keeps_real_rates(flag):
     assert len(rules.rules) <= 5
 
 
+@pytest.mark.slow
 def test_simplify_keeps_a_models_cutoff_and_counts_kept_rules_against_the_budget():
     text = t2r.train(CREDIT, "class", flag=0.4).to_text()
     with pytest.warns(t2r.Notice, match="keep to that share"):

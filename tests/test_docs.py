@@ -26,6 +26,7 @@ def run_line(cli, line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run_and_links_resolve(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
     text, printed = page.read_text(encoding="utf-8"), ""

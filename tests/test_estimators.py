@@ -7,10 +7,12 @@ from tree2rules.estimators import TreeClassifier, TreeRegressor
 
 
 @parametrize_with_checks([TreeClassifier(), TreeClassifier(algorithm="c45"), TreeRegressor()])
+@pytest.mark.slow
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_grid_search_on_a_frame_with_text_and_gaps():
     frame = pd.read_csv(PENGUINS)
     X, y = frame.drop(columns="species"), frame["species"]

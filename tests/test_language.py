@@ -21,6 +21,7 @@ SAVED = Path(__file__).with_name("saved")
 
 
 @given(rule_lists())
+@pytest.mark.slow
 def test_rules_mean_what_a_naive_interpreter_says(rules):
     assert outcomes(t2r.parse(text_of(rules)), ALL_ROWS) == [outcome_of(rules, r) for r in ALL_ROWS]
 
@@ -54,6 +55,7 @@ def test_nested_text_keeps_overrides_and_comments(algorithm):
     assert {r.name: r.comments for r in nested.rules} == {r.name: r.comments for r in model.rules}
 
 
+@pytest.mark.slow
 def test_a_deep_tree_parses_in_both_layouts():
     for layout in ("flat", "nested"):
         assert t2r.parse(chain(1000).to_text(layout)).diff(chain(1000)).same

@@ -87,6 +87,7 @@ def test_cost_complexity_is_scikit_learns(criterion, alpha):
     assert same_partition(later.match(X), expected)
 
 
+@pytest.mark.slow
 def test_each_line_of_the_pruning_table_can_be_chosen():
     notes = t2r.train(CREDIT, "class", algorithm="cart").notes
     for row in notes.pruning_table:
@@ -135,6 +136,7 @@ def test_a_weight_is_as_many_copies_of_the_row(algorithm):
     assert weighted.predict_proba(X) == approx(copied.predict_proba(X))
 
 
+@pytest.mark.slow
 def test_half_missing_cells_do_not_explode():
     X, y = table("gini", size=5000)
     X[np.random.default_rng(0).random(X.shape) < 0.5] = np.nan

@@ -203,6 +203,7 @@ def test_sql_that_its_engine_would_refuse(rules, options, message):
         t2r.parse(f"{rules} THEN a ELSE b").to_sql(**options)
 
 
+@pytest.mark.slow
 def test_names_and_sizes_at_the_edge(tmp_path):
     assert "p" * 60 in t2r.parse(RULES).to_sql("postgres", table="p" * 60)
     assert "AS t_" in t2r.parse("IF t > 1 THEN a ELSE b").to_sql("bigquery", table="a")

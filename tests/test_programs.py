@@ -46,6 +46,7 @@ def test_python_reads_every_kind_of_value_as_the_model_does():
         predict({"x": 0.1, "code": 1, "vip": False})
 
 
+@pytest.mark.slow
 def test_python_passes_ruff_and_mypy(tmp_path):
     models = [
         t2r.parse(MIXED),

@@ -59,6 +59,7 @@ def use(model):
         max_size=3,
     ),
 )
+@pytest.mark.slow
 def test_mangled_rules_load_or_raise_our_error(text, edits):
     words = re.findall(r'"[^"\n]*"|[\w.]+|\S|\s+', text)
     for place, word in edits:
@@ -94,6 +95,7 @@ def places(node):
 
 @many
 @given(st.sampled_from(DOCUMENTS), st.integers(0, 9999), values, st.booleans())
+@pytest.mark.slow
 def test_mangled_json_loads_or_raises_our_error(text, place, value, deletes):
     content = json.loads(text)
     node, key = (everywhere := list(places(content)))[place % len(everywhere)]

@@ -12,6 +12,8 @@ from tests.support.tables import CREDIT, PENGUINS, hardened, read_rows
 from tests.support.targets import agreed
 from tests.test_statistics import LABELLED
 
+pytestmark = pytest.mark.slow
+
 
 @settings(max_examples=150)
 @given(rule_lists() | rule_lists(size=25))

@@ -39,6 +39,7 @@ def _ancestors(node):
 @pytest.mark.parametrize("dialect", UNRUN)
 @settings(max_examples=30)
 @given(models_with_rows())
+@pytest.mark.slow
 def test_documented_dialects_parse_and_name_only_real_columns(dialect, case):
     model = case[0]
     try:

@@ -12,7 +12,7 @@ from tests.support.tables import ROOT
 
 GOLDEN = ROOT / "tests" / "golden"
 MODEL = ROOT / "tests" / "saved" / "2-edited.rules"
-PROGRAMS = {"python": "model.py", "javascript": "model.mjs"}
+PROGRAMS = {"python": "model.py", "javascript": "model.mjs", "c": "model.c", "java": "Model.java"}
 
 
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.*")), ids=lambda path: path.name)

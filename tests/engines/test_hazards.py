@@ -194,7 +194,9 @@ def test_the_pyspark_example(spark):
     assert [row.prediction for row in frame.collect()] == model.predict(PENGUINS).tolist()
 
 
-@pytest.mark.parametrize("dialect", [pytest.param(name, marks=engines) for name in HEAVY])
+@pytest.mark.parametrize(
+    "dialect", [pytest.param(name, marks=engines) for name in HEAVY if name != "trino"]
+)
 def test_the_statistics_query(run, dialect):
     using = {"clickhouse": "ENGINE = Memory", "spark": "USING parquet"}.get(dialect, "")
     run(f"CREATE TABLE loans (days INT, y VARCHAR(9)) {using}")

@@ -45,5 +45,5 @@ def test_the_drift_query_gives_the_report_s_figures(engine):
             if row[1] == "(rules)"
         }
     report = model.evaluate([{"m": m, "score": score} for m, score in rows], by="m")
-    assert list(found.values()) == pytest.approx(report.overall["psi"])
+    assert [found[period] for period in (1, 2, 3)] == pytest.approx(report.overall["psi"])
     assert found[2] == pytest.approx(0.416, abs=0.001)

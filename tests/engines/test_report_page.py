@@ -103,7 +103,7 @@ def test_changes_findings_a_narrow_screen_and_print(opened, model):
     )
     page = opened(edited.report(PENGUINS, old=model))
     assert "2 of 344 rows" in page.inner_text("#changes")
-    assert "loses rows" in page.inner_text("#checks")
+    assert "takes rows" in page.inner_text("#checks")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.emulate_media(media="print")

@@ -116,8 +116,15 @@ def find_shadows(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
             yield about(ERROR, "undecided", message, [rule])
     for rule in (rule for rule in rule_set.rules if rule.name in losers):
         later = [loser for loser, _ in losers[rule.name]]
-        message = f"({spell(rule.outcome)}) takes rows from another outcome in {_listed(later)}"
-        yield about(NOTE, "overlap", message, [rule, *later], example(losers[rule.name][0][1], []))
+        row = example(losers[rule.name][0][1], [])
+        if len(later) == 1:
+            message = (
+                f"({spell(later[0].outcome)}) loses rows to another outcome in {_listed([rule])}"
+            )
+            yield about(NOTE, "overlap", message, [*later, rule], row)
+        else:
+            message = f"({spell(rule.outcome)}) takes rows from another outcome in {_listed(later)}"
+            yield about(NOTE, "overlap", message, [rule, *later], row)
 
 
 def find_in_groups(rule_set: RuleSet, leaves: Sequence[Sequence[Leaf]]) -> Iterator[Finding]:
