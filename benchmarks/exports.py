@@ -105,7 +105,12 @@ def imported_sql():
             )
             counted = (f"SELECT count(*) FROM ({q}) WHERE output_label = 'high'" for q in queries)
             calls = (lambda q=q, c=connection: c.execute(q).fetchall() for q in counted)
-            peer, ours = race(*calls, seconds=1)
+            theirs, mine = calls
+            try:
+                peer, ours = race(theirs, mine, seconds=1)
+            except sqlite3.OperationalError:
+                line(name, dialect, "fails", duration(*race(mine, seconds=1)), "")
+                continue
             line(name, dialect, duration(peer), duration(ours), ratio(peer, ours))
 
 

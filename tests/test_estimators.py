@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 

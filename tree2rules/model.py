@@ -283,17 +283,13 @@ class Model(ModelParts):
 
     def report(self, data: Data = None, *, old: "Model | None" = None, **options: Any) -> str:
         """The text of one self-contained HTML page. docs/commands.md lists the options."""
-        from tree2rules.present.page import report_page
+        from tree2rules.present.page import PageOptions, report_page
 
+        for name in options:
+            check_choice("option", name, PageOptions.__annotations__)
         source = self.source or RuleText(self.to_text())
         return report_page(
-            self.rule_set,
-            self.predictor,
-            source,
-            old.predictor if old else None,
-            data,
-            options.get("target"),
-            options.get("title"),
+            self, source, old.predictor if old else None, data, PageOptions(**options)
         )
 
     def _repr_html_(self) -> str:

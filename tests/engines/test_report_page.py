@@ -5,9 +5,10 @@ import shutil
 import pytest
 
 import tree2rules as t2r
+from tests.engines.test_reasons import LIST
 from tests.support.big_trees import bushy
 from tests.support.hostile import HOSTILE, hostile_model, hostile_rows
-from tests.support.tables import PENGUINS, hardened, read_rows
+from tests.support.tables import PENGUINS, ROOT, hardened, read_rows
 
 pytestmark = pytest.mark.engines
 
@@ -75,7 +76,7 @@ def test_the_form_gives_the_models_answers(opened, model):
             if feature.is_number:
                 field.fill("" if value is None else repr(value))
             else:
-                other = "(missing)" if value is None else "(another value)"
+                other = "(blank)" if value is None else "(another value)"
                 field.select_option(label=value if value in feature.values else other)
         assert page.inner_text("#answer b") == outcome
         assert page.inner_text("#answer a") == f"rule {rule}"
@@ -86,7 +87,8 @@ def test_the_form_gives_the_models_answers(opened, model):
 def test_the_tree_folds_zooms_and_is_linked_to_the_table(opened):
     page = opened(bushy(2000).report())
     assert page.locator(".card").count() < 100
-    page.locator("#table tbody th button").nth(1234).press("Enter")
+    page.fill("#find", "1235")
+    page.get_by_role("button", name="1235", exact=True).press("Enter")
     assert "rule 1235 " in page.inner_text(".card.chosen:focus")
     page.keyboard.press("Enter")
     assert page.inner_text("#table tr.chosen button:focus") == "1235"
@@ -103,7 +105,7 @@ def test_changes_findings_a_narrow_screen_and_print(opened, model):
     )
     page = opened(edited.report(PENGUINS, old=model))
     assert "2 of 344 rows" in page.inner_text("#changes")
-    assert "takes rows" in page.inner_text("#checks")
+    assert "The earlier one decides" in page.inner_text("#checks")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.emulate_media(media="print")
@@ -119,3 +121,43 @@ def test_users_text_stays_text(opened):
     for row in hostile_rows():
         page.select_option("#form select", label=row[HOSTILE[0]])
         assert page.inner_text("#answer b") == row[HOSTILE[1]]
+
+
+def test_a_case_says_what_a_blank_is_taken_as(opened):
+    page = opened(t2r.parse(LIST).report())
+    page.fill("#form input", "")
+    assert "age is blank, so it is taken as 36" in page.inner_text("#answer")
+    page.fill("#form input", "10,001")
+    assert page.inner_text("#answer b") == "yes"
+    page.fill("#find", "age = 30")
+    assert names(page) == ["o'gold", "else"]
+
+
+def test_a_scorecard_shows_its_points_and_a_cut_off_that_moves(opened):
+    data = ROOT / "examples" / "credit-g.csv"
+    card = t2r.train(data, "class", algorithm="scorecard", max_conditions=6)
+    page = opened(card.report(data, by="housing", language="zh", date="2027-01-06"))
+    points = [
+        float(text.rpartition(": ")[2]) for text in page.locator("#answer li").all_inner_texts()
+    ]
+    score = float(page.inner_text("#answer").split("总分 ")[1].split()[0])
+    assert score == pytest.approx(card.predictor.sum.start[0] + sum(points))
+    before = page.inner_text("#cut-says")
+    page.locator("#cut").press("End")
+    assert before != page.inner_text("#cut-says") and "100.0%" in page.inner_text("#cut-says")
+    assert page.locator("#drift tbody tr").count() == 3
+
+
+def test_rows_without_outcomes_and_outcomes_that_are_no_classes(opened):
+    model = t2r.parse("PREDICT species: refer, Adelie\nIF year > 2008 THEN refer ELSE Adelie")
+    assert "They are in fact: Adelie 43.3%" in opened(model.report(PENGUINS)).inner_text("#table")
+    assert "refer for 50.0%" in model.report([{"year": 2007}, {"year": 2009}])
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_page_is_accessible(browser, model, scheme):
+    from axe_playwright_python.sync_playwright import Axe
+
+    page = browser.new_page(offline=True, color_scheme=scheme, bypass_csp=True)
+    page.set_content(model.report(PENGUINS, positive="Chinstrap", by="year"))
+    assert Axe().run(page).response["violations"] == []

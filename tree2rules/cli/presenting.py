@@ -21,6 +21,12 @@ def report(
     data: o.OptionalData = None,
     old: Annotated[Path | None, option("Show what changed since this.", metavar="MODEL")] = None,
     title: Annotated[str | None, option("The page's title.")] = None,
+    date: Annotated[str | None, option("A date to show on the page.")] = None,
+    by: Annotated[
+        str | None, option("Show the drift over this column's periods.", metavar="COLUMN")
+    ] = None,
+    positive: o.Positive = None,
+    language: o.Language = None,
     target: o.Target = None,
     *,
     read: Reading,
@@ -29,10 +35,11 @@ def report(
     check_output(output, force, model, data, old)
     check_ending(output, ".html", ".htm")
     file = read(data)
+    options = o.given(
+        target=target, title=title, date=date, by=by, positive=positive, language=language
+    )
     emit(
-        t2r.load(model).report(
-            file, old=t2r.load(old) if old else None, target=target, title=title
-        ),
+        t2r.load(model).report(file, old=t2r.load(old) if old else None, **options),
         output,
     )
 

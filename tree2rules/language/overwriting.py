@@ -19,6 +19,7 @@ from tree2rules.language.json_writing import FORMAT
 from tree2rules.language.rule_text import RuleText
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+_PROGRAM_ENDINGS = (".c", ".h", ".java", ".js", ".mjs")
 _ADDED_COLUMN = re.compile(r".*(prediction|rule|probability_.*)", re.IGNORECASE)
 _RULE_TEXT = re.compile(r"(?im)^\ufeff?\s*(predict .*:|always |(rule .*:\s*)?if [\s\S]*\bthen\b)")
 # The comment of a workbook's zip archive. A program that saves the file again drops it.
@@ -66,6 +67,8 @@ def _content_of(path: Path) -> Content:
         if f'"{FORMAT}"' in start:
             return _kind_of_model(path, is_json=True)
         return Content.OTHER if re.match(r'\{\n "\w+": ', start) else Content.TABLE  # a report
+    if ending in _PROGRAM_ENDINGS:  # their lines may each end in a semicolon
+        return Content.OTHER
     lines = start.splitlines()[:5]
     counts = [{line.count(separator) for line in lines} for separator in ",;\t|"]
     is_table = len(lines) > 1 and any(len(distinct) == 1 and distinct != {0} for distinct in counts)

@@ -80,20 +80,20 @@ class Witnesses:
     """Plain-looking rows in regions. Regions share most of their conditions, so it remembers."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._has_formulas = schema, any(f.formula for f in schema.features)
+        self.schema, self._has_formulas = schema, any(f.formula for f in schema.features)
         self._value = cache(lambda name, condition: _example(schema[name], condition))
 
     def values(self, region: Region, names: Iterable[str] = ()) -> Row:
         """A value for each feature of the region and of `names`, as conditions test them."""
-        wanted = sorted({*region, *names}, key=self._schema.positions.__getitem__)
-        return {n: self._value(n, region.get(n) or self._schema[n].anything) for n in wanted}
+        wanted = sorted({*region, *names}, key=self.schema.positions.__getitem__)
+        return {n: self._value(n, region.get(n) or self.schema[n].anything) for n in wanted}
 
     def real_values(self, region: Region, names: Iterable[str] = ()) -> Row | None:
         """With columns in place of derived features; None if no such row is found.
 
         Logic takes a derived feature for a free column, so a region may have no real row.
         """
-        schema, wanted = self._schema, [*region, *names]
+        schema, wanted = self.schema, [*region, *names]
         if not any(schema[name].formula for name in wanted):
             return self.values(region, wanted)
         in_formulas = {c.name for n in wanted if schema[n].formula for c in schema[n].columns}
@@ -108,7 +108,7 @@ class Witnesses:
         return not self._has_formulas or self.real_values(region) is not None
 
     def cells(self, values: Row) -> Row:
-        return {name: cell_of(self._schema[name], value) for name, value in values.items()}
+        return {name: cell_of(self.schema[name], value) for name, value in values.items()}
 
     def row(self, region: Region, names: Iterable[str] = ()) -> Row:
         """As a table would hold it. Failing a real row, it names the derived features."""

@@ -1,203 +1,204 @@
 """`report`: one self-contained page for the person who approves the rules."""
 
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-
-from tree2rules.core.errors import ExportError
+from tree2rules.core.errors import OptionError
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import ELSE, RuleSet
-from tree2rules.core.slot_values import SlotValues
+from tree2rules.core.rule import ELSE
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
-from tree2rules.language.notation import Notation, row_text
+from tree2rules.data.segments import Segment, segment_rows
+from tree2rules.data.table import Table
+from tree2rules.language.edits import seal_of
+from tree2rules.language.print_sum import decision_text, points_text
 from tree2rules.language.rule_text import RuleText
-from tree2rules.learn.cutoff import usual_positive
-from tree2rules.logic.shorten import n_conditions
+from tree2rules.logic.findings import NOTE
+from tree2rules.logic.parts import ModelParts
+from tree2rules.present import page_data
+from tree2rules.present.page_figures import Figures
+from tree2rules.present.sentences import Sentences
 from tree2rules.present.tree_picture import fitting_depth
+from tree2rules.present.words import percent, words_of
 from tree2rules.rendering import render
 from tree2rules.reports import printable
 from tree2rules.review import scores
 from tree2rules.review.check import check_source
-from tree2rules.review.counting import Tally
-from tree2rules.review.diff import diff
-from tree2rules.targets.javascript import javascript_of
-from tree2rules.targets.outline import caption, colour, outcome_colour, outline, shown, walk
-from tree2rules.targets.program import Program
+from tree2rules.review.diff import ChangedRegion, diff
+from tree2rules.review.drift import drift_of
+from tree2rules.targets.outline import colour, shown
 
 _MOST_LISTED = 50
+_MOST_ANSWERS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class PageOptions:
+    target: Any = None
+    positive: Any = None
+    by: str | None = None  # a column of periods
+    title: str | None = None
+    date: str | None = None
+    language: str = "en"
 
 
 def report_page(
-    rule_set: RuleSet,
-    predictor: Predictor,
-    source: RuleText,
-    old: Predictor | None,
-    data: Data,
-    target: Any,
-    title: str | None,
+    model: ModelParts, source: RuleText, old: Predictor | None, data: Data, options: PageOptions
 ) -> str:
     """The page holds counts, and no row of the data."""
-    schema, counted, tally = predictor.schema, predictor, None
-    if data is not None:
-        data = Encoder(schema.features, ()).table(data)
-        tally = Tally(predictor, data, target)
-        answers = replace(tally.values, given_names=predictor.values.names)
-        counted = replace(predictor, schema=tally.examples.schema, values=answers)
-    has_counts = tally is not None or (not rule_set.stale and bool(predictor.values.counts.any()))
-    figures = {
-        "rules": f"{len(rule_set.rules):,}",
-        "conditions": f"{n_conditions(rule_set.rules):,}",
-    }
-    if has_counts:
-        figures["rows"] = f"{counted.values.counts.sum():,}"
-    if tally:
-        figures |= _scores(tally, None if rule_set.stale else predictor.values)
-    scorer = None
-    with suppress(ExportError):
-        scorer = javascript_of(
-            Program(predictor, False, predictor.used_features, {}), as_module=False
-        )
-    findings = check_source(source).findings
-    changes = old and diff(
-        old, predictor, data, schema.target.name if tally and target is None else target
+    predictor, rule_set, words = model.predictor, model.rule_set, words_of(options.language)
+    schema, total = predictor.schema, predictor.sum
+    table = None if data is None else Encoder(schema.features, ()).table(data)
+    figures, sentences = (
+        Figures(model, table, options.target, options.positive),
+        Sentences(schema, words),
     )
+    findings = check_source(source).findings
+    n_problems = sum(finding.level != NOTE for finding in findings)
+    card, card_tests = page_data.scorecard(model, sentences)
+    script_data = {
+        "words": words,
+        "rules": page_data.rules_data(model, figures, sentences),
+        "nodes": [] if total else page_data.nodes_data(figures),
+        "depth": fitting_depth(predictor, 24),
+        "gains": figures.gains(),
+        "card": card[: page_data.MOST_SCORECARD_LINES],
+    }
     return render(
         "report/page.html.j2",
-        title=title or f"Rules for {shown(schema.target.name)}",
+        w=words,
+        options=options,
+        title=options.title or words["title"].format(shown(schema.target.name)),
         target=shown(schema.target.name),
-        notes=[printable(line.strip()) for line in rule_set.comments.top],
-        figures=figures,
-        origin="the data given" if tally else "the rows that the model was counted on",
-        has_counts=has_counts,
-        is_stale=rule_set.stale and not tally,
-        classes=_classes(counted, has_counts),
-        is_ordered=bool(predictor.router.overrides) or rule_set.rules[-1].name == ELSE,
-        rules=_rules(rule_set, counted, has_counts),
-        findings=[
-            (f.level, printable(f.message), row_text(f.example or {}))
-            for f in findings[:_MOST_LISTED]
+        notes=" ".join(printable(line.strip()) for line in rule_set.comments.top),
+        fingerprint="-".join(filter(None, [rule_set.fingerprint, seal_of(rule_set)])),
+        origin=_origin(table, figures, words),
+        summary=[
+            *_summary(model, figures, words),
+            words["n_problems" if n_problems else "no_problems"].format(n_problems),
         ],
-        n_findings=len(findings),
-        confusion=_confusion(tally) if tally and schema.target.classes else None,
-        importance=_importance(predictor, tally) if tally else None,
-        changes=changes,
+        figures=figures,
+        classes=[(shown(label), colour(n)) for n, label in enumerate(figures.target.classes)],
+        is_ordered=bool(predictor.router.overrides) or rule_set.rules[-1].name == ELSE,
+        changes=old and _changes(old, predictor, table, figures, options.target, words),
+        total=total
+        and (points_text(total.start), total.decision and decision_text(total, schema), len(card)),
+        drift=_drift(predictor, table, options.by),
+        findings=[
+            (
+                f.level,
+                words.get(f.kind, words["other finding"]).format(*f.rules[:1], ""),
+                printable(f.message.replace("\n", ";")),
+            )
+            for f in findings
+        ],
         most_listed=_MOST_LISTED,
         shown=shown,
-        scorer=scorer,
-        inputs=[_input(predictor, position) for position in predictor.used_features],
-        data={"nodes": _nodes(counted, has_counts), "depth": fitting_depth(predictor, 24)},
+        percent=percent,
+        scorer=page_data.scorer(model, card_tests),
+        inputs=page_data.form_inputs(schema, predictor.used_features, words),
+        data=script_data,
     )
 
 
-def _scores(tally: Tally, answers: SlotValues | None) -> dict[str, str]:
-    positive = usual_positive(tally.target, tally.values.counts.sum(axis=0))
-    label = None if positive is None else shown(tally.target.classes[positive])
-    measures = scores.overall_scores(tally, answers, positive).items()
-    return dict(scores.score_text(name, score, label) for name, score in measures)
+def _origin(table: Table | None, figures: Figures, words: dict[str, str]) -> str:
+    """A file goes by its name alone, since its folder is nobody's business."""
+    name = words["counted_rows"]
+    if table is not None:
+        name = (
+            words["given_data"]
+            if table.origin == Table.origin
+            else PurePath(table.origin).name.partition("?")[0]
+        )
+    return words["rows_of"].format(f"{figures.rows.sum():,}", name) if figures.rows.any() else ""
 
 
-def _classes(predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
-    totals = predictor.values.counts.sum(axis=0)
-    return [
-        {
-            "name": shown(label),
-            "colour": colour(n),
-            "share": totals[n] / totals.sum() if has_counts else None,
-        }
-        for n, label in enumerate(predictor.schema.target.classes)
+def _summary(model: ModelParts, figures: Figures, words: dict[str, str]) -> list[str]:
+    predictor, target, tally = model.predictor, shown(figures.target.name), figures.tally
+    n_columns = len(predictor.schema.columns_of(predictor.used_features))
+    said = [
+        words["adds"].format(target, f"{len(predictor.sum.groups):,}")
+        if predictor.sum
+        else words["decides"].format(target, f"{len(predictor.outcomes):,}", n_columns)
     ]
-
-
-def _rules(rule_set: RuleSet, predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
-    counts, notation = predictor.values.counts, Notation(rule_set.schema)
-    rows = counts.sum(axis=1)
-    measures = {"rows": rows, "share": rows / (rows.sum() or 1)} if has_counts else {}
-    classes = (
-        predictor.values.outcome if predictor.schema.target.classes else np.zeros(len(rows), int)
+    if figures.answered is not None and figures.answered.any():
+        shares = sorted(
+            zip(
+                figures.answered / figures.answered.sum(),
+                map(shown, figures.target.classes),
+                strict=False,
+            ),
+            reverse=True,
+        )
+        named = [
+            words["for_share"].format(label, percent(share))
+            for share, label in shares[:_MOST_ANSWERS_NAMED]
+            if share
+        ]
+        said.append(words["answers"].format(words["comma"].join(named)))
+    if ranking := figures.ranking:
+        rate = figures.totals[figures.positive] / figures.totals.sum()
+        said.append(
+            words["catches"].format(
+                shown(figures.sought), percent(rate), percent(ranking.caught_in_top(0.1))
+            )
+        )
+    if tally and "r2" in (found := scores.overall_scores(tally)):
+        said.append(
+            words["misses_by"].format(shown(float(f"{found['mae']:.3g}")), percent(found["r2"]))
+        )
+    elif tally and all(figures.totals[n] for n in set(tally.values.outcome.tolist())):
+        said.append(words["is_right"].format(percent(found["accuracy"])))
+    if figures.counts.any():
+        return [*said, words["flatters"]]
+    return said + [words["no_outcomes"] if figures.rows.any() else words["stale"]] * bool(
+        figures.rows.any() or model.stale
     )
-    if has_counts and predictor.schema.target.classes:
-        measures["precision"] = scores.share(counts[np.arange(len(rows)), classes], rows)
-        measures["lift"] = scores.share(
-            measures["precision"], counts.sum(axis=0)[classes] / rows.sum()
-        )
-    largest = {name: np.nanmax(column, initial=1e-9) for name, column in measures.items()} | {
-        "precision": 1
+
+
+def _changes(
+    old: Predictor,
+    new: Predictor,
+    table: Table | None,
+    figures: Figures,
+    target: Any,
+    words: dict[str, str],
+) -> dict[str, Any]:
+    tally = figures.tally
+    named = new.schema.target.name if tally and target is None else target
+    report = diff(old, new, table, named, figures.sought if tally else None)
+    moves: dict[tuple[str, str], list[Any]] = {}
+    for row in report.swaps or report.moves or ():
+        if row["old"] != row["new"]:
+            moves.setdefault((shown(row["old"]), shown(row["new"])), [0, row.get("rate")])[0] += (
+                row["rows"]
+            )
+    cases = []
+    for region in report.regions[:_MOST_LISTED]:
+        who = words["and"].join(region.conditions)
+        if isinstance(region, ChangedRegion):
+            who = Sentences(region.schema, words).joined(region.test)
+        cases.append((who, shown(region.old), shown(region.new)))
+    return {"report": report, "moves": list(moves.items()), "cases": cases}
+
+
+def _drift(predictor: Predictor, table: Table | None, by: str | None) -> list[tuple[Any, ...]]:
+    """Each period's rows and PSI, and the feature that has moved most."""
+    if by is None:
+        return []
+    if table is None:
+        raise OptionError("periods need data")
+    encoder = Encoder(predictor.schema.features, predictor.used_features)
+    drift = drift_of(
+        predictor,
+        {name: encoder(Segment(table, rows)) for name, rows in segment_rows(table, by).items()},
+    )
+    ranked = sorted(drift.features, key=lambda row: row["psi"])
+    most_moved = {
+        row["data"]: f"{shown(row['feature'])} ({row['psi']:.3f})" for row in ranked if row["psi"]
     }
     return [
-        {
-            "name": rule.name,
-            "terms": notation.terms(rule.conditions),
-            "comments": [printable(line.strip()) for line in rule.comments],
-            "outcome": shown(rule.outcome),
-            "order": predictor.values.outcome.item(n),
-            "colour": colour(classes.item(n)),
-            "measures": [
-                (name, column.item(n), 100 * column.item(n) / largest[name])
-                for name, column in measures.items()
-            ],
-        }
-        for n, rule in enumerate(rule_set.rules)
+        (row["data"], row["rows"], row["psi"], most_moved.get(row["data"], ""))
+        for row in drift.overall
     ]
-
-
-def _nodes(predictor: Predictor, has_counts: bool) -> list[dict[str, Any]]:
-    has_mix = bool(predictor.schema.target.classes)
-    return [
-        {
-            "parent": parent,
-            "edge": node.edge,
-            "title": node.title,
-            "note": caption(predictor, node),
-            "rule": node.rule,
-            "colour": outcome_colour(predictor, node),
-            "mix": [
-                (colour(n), rows) for n, rows in enumerate(node.counts or ()) if rows and has_mix
-            ],
-        }
-        for _, parent, node in walk(outline(predictor, has_counts))
-    ]
-
-
-def _input(predictor: Predictor, position: int) -> dict[str, Any]:
-    feature = predictor.schema.features[position]
-    return {
-        "name": feature.name,
-        "label": shown(feature.name),
-        "kind": feature.kind,
-        "options": [(value, shown(value)) for value in feature.values],
-        "usual": feature.unseen_as if feature.missing_as is None else feature.missing_as,
-    }
-
-
-def _confusion(tally: Tally) -> list[tuple[str, list[tuple[int, float]]]]:
-    """For each true class: the rows, and their share of it, by predicted class."""
-    return [
-        (shown(label), [(int(rows), rows / (sum(line) or 1)) for rows in line])
-        for label, line in zip(tally.target.classes, scores.confusion(tally).tolist(), strict=True)
-    ]
-
-
-def _importance(predictor: Predictor, tally: Tally) -> list[tuple[str, float]]:
-    """How much the error grows when one column's values are shuffled among the rows."""
-    from tree2rules.runtime.evaluator import Evaluator
-
-    generator, run = np.random.default_rng(0), Evaluator(predictor.router)
-    rows = np.resize(generator.permutation(tally.examples.n_rows), 20_000)  # repeats steady it
-    matrix, truth = tally.examples.matrix[rows], tally.examples.targets[rows]
-
-    def error() -> float:
-        said = predictor.values.outcome[run(matrix)]
-        return float(
-            np.mean(said != truth) if tally.target.classes else np.mean((said - truth) ** 2) ** 0.5
-        )
-
-    base, rises = error(), []
-    for position in predictor.used_features:
-        cells = matrix[:, position].copy()
-        matrix[:, position] = generator.permutation(cells)
-        rises.append((shown(predictor.schema.features[position].name), max(error() - base, 0.0)))
-        matrix[:, position] = cells
-    return sorted(rises, key=lambda rise: -rise[1])

@@ -11,8 +11,8 @@ import numpy as np
 from tree2rules.core.errors import Notice, OptionError, option
 from tree2rules.core.outputs import as_array
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import Row, clauses
-from tree2rules.core.schema import Outcome
+from tree2rules.core.rule import Row, Test, clauses, negate
+from tree2rules.core.schema import Outcome, Schema
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
 from tree2rules.kinds.words import spell
@@ -41,6 +41,16 @@ class ChangedRegion:
         """Rule text, to be joined with AND."""
         unless = [f"NOT ({self._notation.line(test)})" for test in self._change.unless]
         return self._notation.terms(self._change.test) + unless
+
+    @property
+    def schema(self) -> Schema:
+        return self._examples.schema
+
+    @property
+    def test(self) -> Test:
+        return self._change.test + tuple(
+            part for test in self._change.unless for part in negate(test)
+        )
 
     @property
     def example(self) -> Row | None:

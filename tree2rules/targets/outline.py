@@ -150,7 +150,9 @@ def caption(predictor: Predictor, node: Node) -> str:
         rows = sum(node.counts)
         parts.append(f"{rows:,} row{'s' * (rows != 1)}")
         if node.rule is not None and rows and predictor.schema.target.classes:
-            parts.append(f"{node.counts[predictor.values.outcome[node.rule]] / rows:.0%}")
+            # An outcome such as refer may be no row's class, and 99.7% must not read as all.
+            hits = node.counts[predictor.values.outcome[node.rule]]
+            parts += [f"{min(hits / rows, 0.99) if hits < rows else 1:.0%}"] * bool(hits)
     return " · ".join([*parts, f"{node.n_hidden:,} rules below"] if node.n_hidden else parts)
 
 

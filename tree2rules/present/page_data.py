@@ -1,0 +1,167 @@
+"""What the review page's script is given: the rules, the tree, the scorecard and the form."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tree2rules.core.condition import Numbers
+from tree2rules.core.errors import ExportError
+from tree2rules.core.rule import AnyOf, Clause, Test, all_of, negate
+from tree2rules.core.schema import Feature, Schema, Unseen
+from tree2rules.kinds.table import cell_of
+from tree2rules.language.print_sum import points_text
+from tree2rules.logic.parts import ModelParts
+from tree2rules.logic.reasons import Listing
+from tree2rules.present.page_figures import Figures
+from tree2rules.present.sentences import Sentences
+from tree2rules.present.words import percent
+from tree2rules.reports import printable
+from tree2rules.targets.javascript import javascript_of
+from tree2rules.targets.outline import caption, colour, outcome_colour, outline, shown, walk
+from tree2rules.targets.program import Program
+
+MOST_SCORECARD_LINES = 300
+_MOST_CLASSES_NAMED = 4
+
+
+def rules_data(model: ModelParts, figures: Figures, sentences: Sentences) -> list[dict[str, Any]]:
+    predictor, classes, listed = model.predictor, figures.target.classes, []
+    for slot, rule in enumerate(model.rule_set.rules[: -1 if predictor.sum else None]):
+        counts, rows = figures.counts[slot], figures.rows.item(slot)
+        position = predictor.values.outcome.item(slot) if classes else 0
+        sought = position if figures.positive is None else figures.positive
+        rate = lift = None
+        if classes and counts.any() and figures.totals[sought]:
+            rate = float(counts[sought] / counts.sum())
+            lift = float(rate * figures.totals.sum() / figures.totals[sought])
+        commonest = [n for n in np.argsort(-counts).tolist()[:_MOST_CLASSES_NAMED] if counts[n]]
+        needs_mix = classes and not figures.totals[position]  # its outcome is no class of the data
+        boxed = [part for part in rule.conditions if isinstance(part, Clause)]
+        listed.append(
+            {
+                "name": rule.name,
+                "when": sentences.of_test(rule.conditions),
+                "cells": {
+                    shown(name): sentences.phrase(name, condition) for name, condition in boxed
+                },
+                "also": sentences.of_test(
+                    tuple(p for p in rule.conditions if isinstance(p, AnyOf))
+                ),
+                "passes": {
+                    name.lower(): _passing(predictor.schema[name], condition)
+                    for name, condition in boxed
+                },
+                "comment": " ".join(printable(line.strip()) for line in rule.comments),
+                "outcome": shown(rule.outcome),
+                "order": predictor.values.outcome.item(slot),
+                "colour": colour(position),
+                "rows": rows,
+                "share": rows / (int(figures.rows.sum()) or 1),
+                "rate": rate,
+                "lift": lift,
+                "mix": [
+                    f"{shown(classes[n])} {percent(counts[n] / counts.sum())}"
+                    for n in commonest
+                    if needs_mix
+                ],
+            }
+        )
+    return listed
+
+
+def _passing(feature: Feature, condition: Any) -> dict[str, Any]:
+    """So that a search for a value can tell whether it passes."""
+    if not isinstance(condition, Numbers):
+        return {
+            "listed": [str(value).lower() for value in feature.in_order(condition.listed)],
+            "others": condition.others,
+        }
+    if feature.levels:
+        return {
+            "listed": [v.lower() for n, v in enumerate(feature.levels) if condition.passes(n)],
+            "others": False,
+        }
+    return {
+        "cuts": list(map(repr, condition.cuts)),
+        "lowest": condition.lowest,
+        "date": feature.is_date,
+    }
+
+
+def nodes_data(figures: Figures) -> list[dict[str, Any]]:
+    predictor = figures.counted_predictor()
+    has_mix = bool(figures.target.classes)
+    return [
+        {
+            "parent": parent,
+            "edge": node.edge,
+            "title": node.title,
+            "note": caption(predictor, node),
+            "rule": node.rule,
+            "colour": outcome_colour(predictor, node),
+            "mix": [
+                (colour(n), rows) for n, rows in enumerate(node.counts or ()) if rows and has_mix
+            ],
+        }
+        for _, parent, node in walk(outline(predictor, bool(figures.counts.any())))
+    ]
+
+
+def scorecard(
+    model: ModelParts, sentences: Sentences
+) -> tuple[list[tuple[str, str, str]], list[Test]]:
+    """Each line's group, condition and points; and the test for the rows that get them."""
+    lines, tests, total = [], [], model.predictor.sum
+    for group in total.groups if total else ():
+        failed: Test = ()
+        for test, points in zip(group.tests(), group.points.tolist(), strict=True):
+            if any(points):
+                lines.append(
+                    (
+                        group.name,
+                        sentences.joined(test),
+                        points_text([float(f"{n:.4g}") for n in points]),
+                    )
+                )
+                tests.append(all_of(failed + test))
+            failed += () if group.is_tree else negate(test)
+    return lines, tests
+
+
+def scorer(model: ModelParts, tests: list[Test]) -> str | None:
+    """The JavaScript export, which also says which lines of a short scorecard a case meets."""
+    predictor = model.predictor
+    labelled = (
+        [(test, str(n)) for n, test in enumerate(tests)]
+        if len(tests) <= MOST_SCORECARD_LINES
+        else []
+    )
+    listing = Listing([None] * len(predictor.outcomes), labelled)
+    program = Program(
+        predictor, model.has_probabilities, predictor.used_features, {"lines": listing}
+    )
+    with suppress(ExportError):
+        return javascript_of(program, as_module=False)
+    return None
+
+
+def form_inputs(schema: Schema, used: list[int], words: dict[str, str]) -> list[dict[str, Any]]:
+    inputs = []
+    for column in schema.columns_of(used):
+        name, usual = shown(column.name), cell_of(column, column.missing_as)
+        unseen = usual if column.levels else column.unseen_stand_in
+        unseen = words["blank"] if isinstance(unseen, Unseen) else unseen
+        inputs.append(
+            {
+                "label": name,
+                "options": [(value, shown(value)) for value in column.levels or column.values],
+                "takes_others": column.kind in ("text", "ordered"),
+                "usual": column.unseen_as if usual is None else usual,
+                "if_blank": "" if usual is None else words["blank_as"].format(name, shown(usual)),
+                "if_unseen": ""
+                if unseen is None
+                else words["unseen_as"].format(name, shown(unseen)),
+            }
+        )
+    return inputs

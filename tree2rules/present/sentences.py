@@ -1,0 +1,63 @@
+"""Conditions in plain words."""
+
+import re
+from typing import Any
+
+from tree2rules.core.condition import Categories, Condition
+from tree2rules.core.rule import AnyOf, Test
+from tree2rules.core.schema import Schema
+from tree2rules.language.cells import cell_of
+from tree2rules.language.notation import condition_terms
+from tree2rules.targets.outline import shown
+
+
+class Sentences:
+    def __init__(self, schema: Schema, words: dict[str, str]) -> None:
+        self._schema, self._words = schema, words
+        self._known: dict[tuple[str, Condition], str] = {}
+
+    def phrase(self, name: str, condition: Condition) -> str:
+        """Without the feature's name: "at most 6, or blank"."""
+        if (name, condition) not in self._known:
+            self._known[name, condition] = self._phrase(name, condition).strip()
+        return self._known[name, condition]
+
+    def _phrase(self, name: str, condition: Condition) -> str:
+        feature, words = self._schema[name], self._words
+        if not condition[0]:
+            return f"{words['=' if condition.missing else 'not']} {words['blank']}"
+        stand_in: Any = feature.missing_as
+        is_implied = stand_in is not None and condition.passes(stand_in)
+        ending = ""
+        if condition.missing != is_implied:
+            ending = words["or_blank" if condition.missing else "not_blank"]
+        if isinstance(condition, Categories):
+            values, negated = feature.in_order(condition.listed), condition.others
+            rest = [value for value in feature.values if value not in condition.listed]
+            if (
+                negated
+                and 0 < len(rest) <= len(values)
+                and (feature.unseen_as is not None or feature.kind == "flag")
+            ):
+                values, negated = rest, False
+            return (
+                f"{words['not' if negated else '=']} {words['or'].join(map(shown, values))}{ending}"
+            )
+        if (cell := cell_of(feature, condition.with_missing(is_implied))) is None:
+            return " AND ".join(condition_terms(feature, condition))
+        text = re.sub(r"(?:^|(?<= and ))([<>]=?)", lambda sign: words[sign[0]], cell)
+        return text.replace(" and ", words["and"]) + ending
+
+    def of_test(self, test: Test) -> list[str]:
+        """The parts that must all hold."""
+        return [
+            "(" + self._words["or"].join(self.joined(option) for option in part.options) + ")"
+            if isinstance(part, AnyOf)
+            else self.phrase(*part)
+            if self._schema[part.feature].kind == "comparison"
+            else self._words["is"].format(shown(part.feature), self.phrase(*part))
+            for part in test
+        ]
+
+    def joined(self, test: Test) -> str:
+        return self._words["and"].join(self.of_test(test)) or self._words["other_cases"]
