@@ -40,9 +40,8 @@ class Sentences:
                 and (feature.unseen_as is not None or feature.kind == "flag")
             ):
                 values, negated = rest, False
-            return (
-                f"{words['not' if negated else '=']} {words['or'].join(map(shown, values))}{ending}"
-            )
+            word = ("none_of" if negated else "one_of") if values[1:] else "not" if negated else "="
+            return f"{words[word]} {words['comma'].join(map(shown, values))}{ending}"
         if (cell := cell_of(feature, condition.with_missing(is_implied))) is None:
             return " AND ".join(condition_terms(feature, condition))
         text = re.sub(r"(?:^|(?<= and ))([<>]=?)", lambda sign: words[sign[0]], cell)
