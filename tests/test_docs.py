@@ -43,7 +43,7 @@ def test_examples_run_and_links_resolve(cli, page):
             *added, anchor = (line[1:] for line in block.splitlines(keepends=True))
             edited = Path("edited.rules")
             edited.write_text(edited.read_text().replace(anchor, "".join(added) + anchor))
-    for link in re.findall(r"\]\(([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / link).exists()
 
 
