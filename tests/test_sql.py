@@ -50,6 +50,7 @@ def test_documented_dialects_parse_and_name_only_real_columns(dialect, case):
     assert isinstance(statement, exp.Create)
     named = {column.name for column in statement.find_all(exp.Column)} - {"*", "BINARY_DOUBLE_NAN"}
     named -= {alias.alias for alias in statement.find_all(exp.Alias)}
+    named -= {name.name for alias in statement.find_all(exp.TableAlias) for name in alias.columns}
     assert named - {"Latin1_General_100_BIN2"} <= {feature.name for feature in model.features}
 
 
