@@ -22,3 +22,11 @@ def test_grid_search_on_a_frame_with_text_and_gaps():
     assert search.best_params_["max_depth"] == 4
     assert search.best_score_ > 0.9
     assert search.best_estimator_.model_.to_text().startswith("PREDICT species")
+
+
+def test_a_scorecard_as_an_estimator():
+    frame = pd.read_csv(PENGUINS)
+    is_gentoo = frame.pop("species") == "Gentoo"
+    assert (
+        TreeClassifier(algorithm="scorecard").fit(frame, is_gentoo).score(frame, is_gentoo) > 0.95
+    )

@@ -108,3 +108,9 @@ def test_a_password_stays_hidden(cli, tmp_path):
     url = f"postgresql://u:s3cret@/db?host={tmp_path}"
     ran = cli("train", url, "-t", "y")
     assert ran.status == 2 and "s3cret" not in ran.err + repr(t2r.File(url))
+
+
+def test_no_export_replaces_a_database(cli):
+    to_sqlite(pd.DataFrame(ROWS), "d.db")
+    Path("m.rules").write_text("ALWAYS a")
+    assert "would be lost" in cli("export", "m.rules", "--to", "sql", "-o", "d.db").err

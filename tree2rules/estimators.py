@@ -72,8 +72,8 @@ class TreeClassifier(ClassifierMixin, _Tree, Options):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         rows = self._rows(X)
-        by_rule = self.classes_[self._positions()[self.model_.predictor.values.outcome]]
-        return np.take(by_rule, self.model_.match(rows))
+        outcomes = self.model_.runner.outcomes(self.model_.encoder(rows))
+        return np.take(self.classes_[self._positions()], outcomes)
 
     def predict_proba(self, X: Any) -> NDArray[Any]:
         rows = self._rows(X)

@@ -32,6 +32,8 @@ def test_random_trees(engine):
     def agree(case):
         model, rows, expected = case
         assert model.predict(rows).tolist() == [outcome for outcome, _ in expected]
+        if engine.startswith("mysql"):  # it cannot hold infinity
+            rows = [row for row in rows if not {np.inf, -np.inf} & set(row.values())]
         try:
             check(model, engine, rows)
         except t2r.ExportError:

@@ -43,9 +43,10 @@ class Unreadable(Exception):
 
 
 def both(*tests: Maybe) -> Maybe:
-    if any(test is None for test in tests):
+    if None in tests:
         return None
-    return all_of(part for test in tests for part in test or ())
+    asked = [test for test in tests if test]
+    return asked[0] if len(asked) == 1 else all_of(part for test in asked for part in test)
 
 
 def either(tests: Iterable[Maybe]) -> Maybe:

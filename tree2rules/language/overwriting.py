@@ -19,6 +19,8 @@ from tree2rules.language.json_writing import FORMAT
 from tree2rules.language.rule_text import RuleText
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+_DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3", ".duckdb")
+_STATISTICAL_ENDINGS = (".arff", ".sas7bdat", ".xpt", ".sav", ".zsav", ".dta")
 _PROGRAM_ENDINGS = (".c", ".h", ".java", ".js", ".mjs")
 _ADDED_COLUMN = re.compile(r".*(prediction|rule|probability_.*)", re.IGNORECASE)
 _RULE_TEXT = re.compile(r"(?im)^\ufeff?\s*(predict .*:|always |(rule .*:\s*)?if [\s\S]*\bthen\b)")
@@ -55,6 +57,8 @@ def content_of_model(rule_set: RuleSet | None) -> Content:
 
 def _content_of(path: Path) -> Content:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if ending in _DATABASE_ENDINGS + _STATISTICAL_ENDINGS:
+        return Content.TABLE
     if ending == ".xlsx":
         with suppress(zipfile.BadZipFile, KeyError, UnicodeError), zipfile.ZipFile(path) as archive:
             return Content[archive.comment.removeprefix(UNTOUCHED_WORKBOOK).decode()]
