@@ -88,7 +88,7 @@ def spark():
         "driver.bindAddress": "127.0.0.1",
         "driver.host": "127.0.0.1",
         "driver.memory": "3g",
-        "sql.warehouse.dir": tempfile.gettempdir(),
+        "sql.warehouse.dir": tempfile.mkdtemp(),
     }.items():
         builder = builder.config(f"spark.{name}", value)
     return builder.getOrCreate()
