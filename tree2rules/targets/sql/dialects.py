@@ -270,6 +270,10 @@ DIALECTS = {
         as_float32="CAST({0} AS REAL)",
         widened="CAST({0} AS DOUBLE)",
         max_characters=1_000_000,
+        advice=(
+            50_000,
+            "If Trino says that its compiler failed, a CASE is too large. Prune the model.",
+        ),
     ),
     # The rest follow their vendors' documentation, and have not been run.
     "hive": Dialect(
