@@ -5,8 +5,8 @@ Each set has one representation, so `==` tests whether two conditions pass the s
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 Value = str | int | bool
@@ -38,6 +38,10 @@ class Numbers(NamedTuple):
     @staticmethod
     def exactly(number: float) -> "Numbers":
         return Numbers((just_below(number) + 0.0, number + 0.0), False, False)
+
+    @staticmethod
+    def one_of(numbers: Iterable[float]) -> "Numbers":
+        return reduce(Numbers.__or__, map(Numbers.exactly, numbers), Numbers((), False, False))
 
     def passes(self, value: float | None) -> bool:
         if value is None:

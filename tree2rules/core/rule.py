@@ -1,6 +1,6 @@
 """Rules: conditions on several features, joined by AND and OR, that lead to an outcome."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -92,15 +92,26 @@ def clauses(test: Test) -> Iterator[Clause]:
                 yield from clauses(option)
 
 
-def with_two_valued_booleans(test: Test, schema: Schema) -> Test:
+def with_clauses(test: Test, changed: Callable[[Clause], Clause]) -> Test:
+    """The same ANDs and ORs around other clauses."""
     return tuple(
-        AnyOf(tuple(with_two_valued_booleans(option, schema) for option in part.options))
+        AnyOf(tuple(with_clauses(option, changed) for option in part.options))
         if isinstance(part, AnyOf)
-        else Clause(part.feature, two_valued(part.condition))
-        if schema[part.feature].kind == "flag"
-        else part
+        else changed(part)
         for part in test
     )
+
+
+def with_two_valued_booleans(test: Test, schema: Schema) -> Test:
+    def changed(clause: Clause) -> Clause:
+        is_flag = schema[clause.feature].kind == "flag"
+        return Clause(clause.feature, two_valued(clause.condition)) if is_flag else clause
+
+    return with_clauses(test, changed)
+
+
+def as_test(region: Region) -> Test:
+    return tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
 
 
 def narrowed(region: Region, feature: str, condition: Condition) -> Region:

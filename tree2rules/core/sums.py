@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Numbers, is_everything
+from tree2rules.core.condition import Numbers
 from tree2rules.core.rounding import last_passing
 from tree2rules.core.router import Router
-from tree2rules.core.rule import Clause, Rule, Test
+from tree2rules.core.rule import Rule, Test, all_of, as_test, negate
 from tree2rules.core.schema import Feature, Target
 from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Floats, Ints
@@ -99,11 +99,15 @@ class Group:
         router = self.router
         if not self.is_tree:
             return [*(test for _, test in router.overrides), ()]
-        return [
-            tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
-            for node, region in router.tree.walk()
-            if router.tree.is_leaf[node]
-        ]
+        return [as_test(region) for node, region in router.tree.walk() if router.tree.is_leaf[node]]
+
+    def exclusive_tests(self) -> list[Test]:
+        """As `tests`, with what a row must have failed, so that order no longer matters."""
+        tests, failed = [], Test()
+        for test in self.tests():
+            tests.append(all_of(failed + test))
+            failed += () if self.is_tree else negate(test)
+        return tests
 
     def scores(self, n_scores: int) -> range:
         """The scores that its columns of points add to."""

@@ -13,7 +13,6 @@ from tree2rules.core.condition import (
     Categories,
     Condition,
     Numbers,
-    is_everything,
     just_below,
     two_valued,
 )
@@ -21,7 +20,7 @@ from tree2rules.core.errors import ModelError
 from tree2rules.core.folding import EXACT
 from tree2rules.core.rounding import Rounding, is_step, last_passing, scaled
 from tree2rules.core.router import Router
-from tree2rules.core.rule import Clause, Region, Test, narrowed
+from tree2rules.core.rule import Clause, Region, Test, as_test, narrowed
 from tree2rules.core.schema import Feature, Schema
 from tree2rules.core.tree import Flags, Floats, Ints, TreeBuilder
 from tree2rules.importers.sklearn_steps import Column
@@ -227,9 +226,7 @@ def paths_of(tree: Nodes, lefts: Lefts) -> tuple[list[Test], Ints]:
     while stack:
         node, region = stack.pop()
         if node not in lefts:
-            tests[node] = tuple(
-                Clause(*item) for item in region.items() if not is_everything(item[1])
-            )
+            tests[node] = as_test(region)
             continue
         for child, condition in reversed(_sides(tree, node, lefts[node].condition)):
             stack.append((child, narrowed(region, lefts[node].feature, condition)))

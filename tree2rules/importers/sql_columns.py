@@ -1,7 +1,6 @@
 """The columns of a query that is read back: their kinds follow from how it tests them."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, NamedTuple
 
 from tree2rules.core.condition import Categories, Condition, Numbers, just_below, two_valued
@@ -178,7 +177,7 @@ def day_of(value: Any) -> float:
 
 def _numbers(sign: str, numbers: Sequence[Any]) -> Numbers:
     if sign in ("=", "<>"):
-        condition = reduce(Numbers.__or__, map(Numbers.exactly, numbers))
+        condition = Numbers.one_of(numbers)
     else:
         condition = Numbers.at_most(numbers[0] if sign in ("<=", ">") else just_below(numbers[0]))
     return condition if sign in ("=", "<", "<=") else (~condition).with_missing(False)

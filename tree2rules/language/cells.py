@@ -22,7 +22,7 @@ _FORMS = [  # of rule text with the feature's name taken off its start
 ]
 
 
-def cell_of(feature: Feature, condition: Condition) -> str | None:
+def condition_cell(feature: Feature, condition: Condition) -> str | None:
     """None if the condition is too involved for a cell."""
     terms, name = condition_terms(feature, condition), spell(feature.name)
     if len(terms) > 1 or feature.kind == "comparison" or terms[0].startswith("("):

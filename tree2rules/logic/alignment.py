@@ -8,7 +8,7 @@ from tree2rules.core.condition import Categories, Value
 from tree2rules.core.errors import ModelError
 from tree2rules.core.folding import EXACT, folded
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import AnyOf, Clause, Test
+from tree2rules.core.rule import Clause, Test, with_clauses
 from tree2rules.core.schema import Feature, Schema
 from tree2rules.logic.restating import on_raw_cells
 
@@ -111,13 +111,11 @@ def _respelt(predictor: Predictor, feature: Feature, values: tuple[Value, ...]) 
 
 
 def _respelt_test(test: Test, feature: Feature, codes: _Codes) -> Test:
-    parts: list[Clause | AnyOf] = []
-    for part in test:
-        if isinstance(part, AnyOf):
-            part = AnyOf(tuple(_respelt_test(option, feature, codes) for option in part.options))
-        elif part.feature == feature.name and isinstance(old := part.condition, Categories):
-            passes = [*map(old.passes, feature.values), old.others, old.missing]
-            listed = frozenset(value for value, code in codes.items() if passes[code] != old.others)
-            part = Clause(feature.name, old._replace(listed=listed))
-        parts.append(part)
-    return tuple(parts)
+    def respelt(clause: Clause) -> Clause:
+        if clause.feature != feature.name or not isinstance(old := clause.condition, Categories):
+            return clause
+        passes = [*map(old.passes, feature.values), old.others, old.missing]
+        listed = frozenset(value for value, code in codes.items() if passes[code] != old.others)
+        return Clause(feature.name, old._replace(listed=listed))
+
+    return with_clauses(test, respelt)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree2rules.core.condition import Condition, is_everything
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import AnyOf, Clause, Region, Test, all_of, negate, restrict
+from tree2rules.core.rule import AnyOf, Clause, Region, Test, all_of, as_test, negate, restrict
 from tree2rules.core.schema import Outcome
 from tree2rules.logic.overlaps import LeafFinder, box_of
 from tree2rules.logic.search import Search, Undecided
@@ -95,7 +95,7 @@ def _described(
     region: Region, rest: Test, earlier: dict[Test, None]
 ) -> tuple[Test, tuple[Test, ...]]:
     if not earlier and not rest:
-        return tuple(Clause(*item) for item in region.items() if not is_everything(item[1])), ()
+        return as_test(region), ()
     left = [restricted for test in earlier if (restricted := restrict(test, region)) is not None]
     lone = [part for restricted in left if len(restricted) == 1 for part in negate(restricted)]
     test = all_of([*(Clause(*item) for item in region.items()), *rest, *lone])

@@ -4,9 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tree2rules.core.condition import is_everything
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import Clause, Rule, RuleSet
+from tree2rules.core.rule import Rule, RuleSet, as_test
 from tree2rules.core.schema import Outcome, Target
 from tree2rules.language.edits import sealed
 from tree2rules.language.fingerprint import fingerprint
@@ -35,7 +34,7 @@ def extract_rules(predictor: Predictor) -> RuleSet:
     for node, region in tree.walk():
         if tree.is_leaf[node]:
             index = predictor.router.slot_at.item(node)
-            test = tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
+            test = as_test(region)
             outcome = predictor.outcomes[index]
             rules.append(Rule(answers.names[index], test, outcome, counts[index], weights[index]))
     digest = fingerprint(rules, overlapping=False)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.errors import ModelError
-from tree2rules.core.rule import ELSE, Test, all_of, negate
+from tree2rules.core.rule import ELSE, Test
 from tree2rules.core.sums import Sum
 from tree2rules.language.notation import Notation
 from tree2rules.logic.parts import ModelParts
@@ -59,15 +59,8 @@ def _additions(total: Sum, notation: Notation) -> list[tuple[Test, str]]:
     toward = (-1 if is_against else 1) * np.sign(total.times * total.link.line[0])
     found = []
     for group in total.groups:
-        failed: Test = ()
-        for test, points in zip(group.tests(), (toward * group.points[:, 0]).tolist(), strict=True):
+        added = (toward * group.points[:, 0]).tolist()
+        for test, points in zip(group.exclusive_tests(), added, strict=True):
             if points > 0:
-                found.append(
-                    (
-                        points,
-                        all_of(failed + test),
-                        notation.line(test) if group.is_tree else group.name,
-                    )
-                )
-            failed += () if group.is_tree else negate(test)
+                found.append((points, test, notation.line(test) if group.is_tree else group.name))
     return [(test, label) for _, test, label in sorted(found, key=lambda each: -each[0])]

@@ -1,11 +1,10 @@
 """A model with a feature restated on its column's own cells, to compare it with another's."""
 
 from dataclasses import replace
-from functools import reduce
 
-from tree2rules.core.condition import Categories, Condition, Numbers, is_everything
+from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import AnyOf, Clause, Rule, RuleSet, Test
+from tree2rules.core.rule import Clause, Rule, RuleSet, as_test, with_clauses
 from tree2rules.core.schema import Feature
 from tree2rules.logic.compile import compile_rules
 
@@ -28,34 +27,28 @@ def on_raw_cells(predictor: Predictor, feature: Feature, name: str = "") -> Pred
         if isinstance(condition, Categories):
             if not raw.is_number:
                 return condition
-            points = (Numbers.exactly(float(value)) for value in condition.listed)
-            listed = reduce(Numbers.__or__, points, Numbers((), False, False))
+            listed = Numbers.one_of(map(float, condition.listed))
             return (~listed if condition.others else listed).with_missing(missing)
         if feature.levels:
             unlike_missing = (
                 v for n, v in enumerate(feature.levels) if condition.passes(n) != missing
             )
             return Categories(frozenset(unlike_missing), missing, missing)
-        for code in map(Numbers.exactly, feature.missing_codes):
-            condition = condition | code if missing else condition & ~code
-        return condition
+        codes = Numbers.one_of(feature.missing_codes)
+        return condition | codes if missing else condition & ~codes
 
-    def restated(test: Test) -> Test:
-        return tuple(
-            AnyOf(tuple(map(restated, part.options)))
-            if isinstance(part, AnyOf)
-            else Clause(raw.name, condition_on_raw(part.condition))
-            if part.feature == feature.name
-            else part
-            for part in test
-        )
+    def restated(clause: Clause) -> Clause:
+        is_this = clause.feature == feature.name
+        return Clause(raw.name, condition_on_raw(clause.condition)) if is_this else clause
 
     router, tests = predictor.router, list(predictor.router.overrides)
     for node, region in router.tree.walk():
         if router.tree.is_leaf[node]:
-            test = tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
+            test = as_test(region)
             tests.append((router.slot_at.item(node), test))
     names, outcomes = predictor.values.names, predictor.outcomes
-    rules = tuple(Rule(names[slot], restated(test), outcomes[slot]) for slot, test in tests)
+    rules = tuple(
+        Rule(names[slot], with_clauses(test, restated), outcomes[slot]) for slot, test in tests
+    )
     features = tuple(raw if f.name == feature.name else f for f in predictor.schema.features)
     return compile_rules(RuleSet(replace(predictor.schema, features=features), rules))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from tree2rules.core.condition import Categories, Condition
 from tree2rules.core.errors import OptionError
-from tree2rules.core.rule import AnyOf, Clause, Rule, RuleSet, Test, any_of, clauses
+from tree2rules.core.rule import Clause, Rule, RuleSet, any_of, clauses, with_clauses
 from tree2rules.core.schema import Feature, Outcome, Target
 from tree2rules.language.fingerprint import counted_rules, fingerprint
 from tree2rules.logic.compile import compile_rules
@@ -27,26 +28,18 @@ def with_unknown(model: ModelParts, outcome: Any) -> ModelParts:
     taken = {rule.name for rule in rule_set.rules}
     names = (name for n in count(1) if (name := "unknown" + f"_{n}" * (n > 1)) not in taken)
 
-    def settled(test: Test, passes: bool) -> Test:
-        return tuple(
-            AnyOf(tuple(settled(option, passes) for option in part.options))
-            if isinstance(part, AnyOf)
-            else part
-            if part.feature not in unknown or not part.condition[0]  # IS MISSING knows what it asks
-            else Clause(
-                part.feature,
-                part.condition | unknown[part.feature]
-                if passes
-                else part.condition & ~unknown[part.feature],
-            )
-            for part in test
-        )
+    def settled(clause: Clause, passes: bool) -> Clause:
+        name, condition = clause
+        if name not in unknown or not condition[0]:  # IS MISSING knows what it asks
+            return clause
+        return Clause(name, condition | unknown[name] if passes else condition & ~unknown[name])
 
     # The leaves of a tree part the rows, so one rule at the end serves them all.
     has_rest = not rule_set.rules[-1].conditions
     overrides, rules = {slot for slot, _ in predictor.router.overrides}, list[Rule]()
     for slot, rule in enumerate(rule_set.rules):
-        strict, lenient = settled(rule.conditions, False), settled(rule.conditions, True)
+        strict = with_clauses(rule.conditions, partial(settled, passes=False))
+        lenient = with_clauses(rule.conditions, partial(settled, passes=True))
         rules.append(replace(rule, conditions=strict))
         if strict != lenient and (has_rest or slot in overrides):
             rules.append(Rule(next(names), lenient, outcome))

@@ -9,7 +9,7 @@ from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import ELSE
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
-from tree2rules.data.segments import Segment, segment_rows
+from tree2rules.data.segments import segments_of
 from tree2rules.data.table import Table
 from tree2rules.language.edits import seal_of
 from tree2rules.language.print_sum import decision_text, points_text
@@ -56,14 +56,14 @@ def report_page(
     )
     findings = check_source(source).findings
     n_problems = sum(finding.level != NOTE for finding in findings)
-    card, card_tests = page_data.scorecard(model, sentences)
+    card = page_data.scorecard(model, sentences)
     script_data = {
         "words": words,
         "rules": page_data.rules_data(model, figures, sentences),
         "nodes": [] if total else page_data.nodes_data(figures),
         "depth": fitting_depth(predictor, 24),
         "gains": figures.gains(),
-        "card": card[: page_data.MOST_SCORECARD_LINES],
+        "card": card.lines,
     }
     return render(
         "report/page.html.j2",
@@ -83,7 +83,11 @@ def report_page(
         is_ordered=bool(predictor.router.overrides) or rule_set.rules[-1].name == ELSE,
         changes=old and _changes(old, predictor, table, figures, options.target, words),
         total=total
-        and (points_text(total.start), total.decision and decision_text(total, schema), len(card)),
+        and (
+            points_text(total.start),
+            total.decision and decision_text(total, schema),
+            card.n_lines,
+        ),
         drift=_drift(predictor, table, options.by),
         findings=[
             (
@@ -96,7 +100,7 @@ def report_page(
         most_listed=_MOST_LISTED,
         shown=shown,
         percent=percent,
-        scorer=page_data.scorer(model, card_tests),
+        scorer=page_data.scorer(model, card.tests),
         inputs=page_data.form_inputs(schema, predictor.used_features, words),
         data=script_data,
     )
@@ -189,11 +193,7 @@ def _drift(predictor: Predictor, table: Table | None, by: str | None) -> list[tu
         return []
     if table is None:
         raise OptionError("periods need data")
-    encoder = Encoder(predictor.schema.features, predictor.used_features)
-    drift = drift_of(
-        predictor,
-        {name: encoder(Segment(table, rows)) for name, rows in segment_rows(table, by).items()},
-    )
+    drift = drift_of(predictor, segments_of(table, by))
     ranked = sorted(drift.features, key=lambda row: row["psi"])
     most_moved = {
         row["data"]: f"{shown(row['feature'])} ({row['psi']:.3f})" for row in ranked if row["psi"]

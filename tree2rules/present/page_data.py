@@ -1,13 +1,13 @@
 """What the review page's script is given: the rules, the tree, the scorecard and the form."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tree2rules.core.condition import Numbers
 from tree2rules.core.errors import ExportError
-from tree2rules.core.rule import AnyOf, Clause, Test, all_of, negate
+from tree2rules.core.rule import AnyOf, Clause, Test
 from tree2rules.core.schema import Feature, Schema, Unseen
 from tree2rules.kinds.table import cell_of
 from tree2rules.language.print_sum import points_text
@@ -21,7 +21,7 @@ from tree2rules.targets.javascript import javascript_of
 from tree2rules.targets.outline import caption, colour, outcome_colour, outline, shown, walk
 from tree2rules.targets.program import Program
 
-MOST_SCORECARD_LINES = 300
+_MOST_SCORECARD_LINES = 300
 _MOST_CLASSES_NAMED = 4
 
 
@@ -108,35 +108,31 @@ def nodes_data(figures: Figures) -> list[dict[str, Any]]:
     ]
 
 
-def scorecard(
-    model: ModelParts, sentences: Sentences
-) -> tuple[list[tuple[str, str, str]], list[Test]]:
-    """Each line's group, condition and points; and the test for the rows that get them."""
-    lines, tests, total = [], [], model.predictor.sum
-    for group in total.groups if total else ():
-        failed: Test = ()
-        for test, points in zip(group.tests(), group.points.tolist(), strict=True):
+class Scorecard(NamedTuple):
+    n_lines: int
+    lines: list[tuple[str, str, str]]  # the first ones: each one's group, condition and points
+    tests: list[Test]  # for the rows that get each line's points; none if some lines are left out
+
+
+def scorecard(model: ModelParts, sentences: Sentences) -> Scorecard:
+    groups = model.predictor.sum.groups if model.predictor.sum else ()
+    n_lines, lines, tests = sum(int(group.points.any(axis=1).sum()) for group in groups), [], []
+    for group in groups:
+        slots = zip(group.tests(), group.exclusive_tests(), group.points.tolist(), strict=True)
+        for written, exclusive, points in slots:
             if any(points):
-                lines.append(
-                    (
-                        group.name,
-                        sentences.joined(test),
-                        points_text([float(f"{n:.4g}") for n in points]),
-                    )
-                )
-                tests.append(all_of(failed + test))
-            failed += () if group.is_tree else negate(test)
-    return lines, tests
+                rounded = points_text([float(f"{n:.4g}") for n in points])
+                lines.append((group.name, sentences.joined(written), rounded))
+                tests.append(exclusive)
+        if len(lines) > _MOST_SCORECARD_LINES:
+            return Scorecard(n_lines, lines[:_MOST_SCORECARD_LINES], [])
+    return Scorecard(n_lines, lines, tests)
 
 
 def scorer(model: ModelParts, tests: list[Test]) -> str | None:
     """The JavaScript export, which also says which lines of a short scorecard a case meets."""
     predictor = model.predictor
-    labelled = (
-        [(test, str(n)) for n, test in enumerate(tests)]
-        if len(tests) <= MOST_SCORECARD_LINES
-        else []
-    )
+    labelled = [(test, str(n)) for n, test in enumerate(tests)]
     listing = Listing([None] * len(predictor.outcomes), labelled)
     program = Program(
         predictor, model.has_probabilities, predictor.used_features, {"lines": listing}

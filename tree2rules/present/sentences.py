@@ -6,7 +6,7 @@ from typing import Any
 from tree2rules.core.condition import Categories, Condition
 from tree2rules.core.rule import AnyOf, Test
 from tree2rules.core.schema import Schema
-from tree2rules.language.cells import cell_of
+from tree2rules.language.cells import condition_cell
 from tree2rules.language.notation import condition_terms
 from tree2rules.targets.outline import shown
 
@@ -42,7 +42,7 @@ class Sentences:
                 values, negated = rest, False
             word = ("none_of" if negated else "one_of") if values[1:] else "not" if negated else "="
             return f"{words[word]} {words['comma'].join(map(shown, values))}{ending}"
-        if (cell := cell_of(feature, condition.with_missing(is_implied))) is None:
+        if (cell := condition_cell(feature, condition.with_missing(is_implied))) is None:
             return " AND ".join(condition_terms(feature, condition))
         text = re.sub(r"(?:^|(?<= and ))([<>]=?)", lambda sign: words[sign[0]], cell)
         return text.replace(" and ", words["and"]) + ending

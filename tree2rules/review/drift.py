@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.tree import Floats, Ints
+from tree2rules.core.tree import Ints
+from tree2rules.data.encode import Encoder
+from tree2rules.data.table import Table
 from tree2rules.logic.bins import EMPTY_BIN, bins_of
 from tree2rules.reports import Report, ReportTable
 from tree2rules.review.bands import Bands
@@ -64,7 +66,9 @@ def _verdict(index: float) -> str:
     return "drift" if index > _DRIFT else "some shift" if index > _SHIFT else "stable"
 
 
-def drift_of(predictor: Predictor, matrices: Mapping[str, Floats]) -> Drift:
+def drift_of(predictor: Predictor, tables: Mapping[str, Table]) -> Drift:
+    encoder = Encoder(predictor.schema.features, predictor.used_features)
+    matrices = {name: encoder(table) for name, table in tables.items()}
     runner, features, first = Runner(predictor), predictor.schema.features, next(iter(matrices))
     labels = list(zip(predictor.values.names, predictor.outcomes, strict=True))
     reached = {name: runner.match(matrix) for name, matrix in matrices.items()}

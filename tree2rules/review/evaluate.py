@@ -12,7 +12,7 @@ from tree2rules.core.rule import ELSE, RuleSet
 from tree2rules.core.schema import Target
 from tree2rules.data.encode import Encoder
 from tree2rules.data.inputs import Data
-from tree2rules.data.segments import Segment, segment_rows
+from tree2rules.data.segments import segments_of
 from tree2rules.data.table import Table
 from tree2rules.learn.cutoff import class_position, usual_positive
 from tree2rules.logic.overlaps import rivals
@@ -71,12 +71,11 @@ def evaluate(
     if by is not None:
         if len(read) > 1 or not all(isinstance(column, str | None) for column in (target, weights)):
             raise OptionError(f"{option('by')} takes one table, with its target as a column")
-        (whole,) = read.values()
-        read = {name: Segment(whole, rows) for name, rows in segment_rows(whole, by).items()}
+        read = segments_of(next(iter(read.values())), by)
     labelled = {
         name: table for name, table in read.items() if _has_labels(table, predictor, target)
     }
-    drift = drift_of(predictor, {name: encoder(table) for name, table in read.items()})
+    drift = drift_of(predictor, read)
     if not labelled:
         return drift
     return replace(
@@ -86,8 +85,10 @@ def evaluate(
 
 def _has_labels(table: Table, predictor: Predictor, target: Any) -> bool:
     """Outcomes arrive late, so the latest periods may have none."""
-    if not has_target(table, predictor, target) or not isinstance(target, str | None):
-        return has_target(table, predictor, target)
+    if not isinstance(target, str | None):
+        return True
+    if not has_target(table, predictor, target):
+        return False
     values = table.distinct(
         table.position(target or predictor.schema.target.name, "target column")
     ).values

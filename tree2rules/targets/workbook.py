@@ -49,7 +49,7 @@ def decision_table(model: ModelParts) -> list[list[Any]]:
         row: dict[Any, Any] = {}
         for part in rule.conditions:
             if isinstance(part, Clause) and (
-                cell := cells.cell_of(schema[part.feature], part.condition)
+                cell := cells.condition_cell(schema[part.feature], part.condition)
             ):
                 row[schema[part.feature]] = cell
         rest = tuple(

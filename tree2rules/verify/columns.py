@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tree2rules.core.condition import Categories, Condition, Numbers, two_valued
 from tree2rules.core.errors import EngineError
 from tree2rules.core.predictor import Predictor
-from tree2rules.core.rule import ELSE, Clause, Rule, RuleSet
+from tree2rules.core.rule import ELSE, Rule, RuleSet
 from tree2rules.core.schema import Schema, Target
+from tree2rules.logic.bins import bins_of
 from tree2rules.logic.compile import compile_rules
 from tree2rules.logic.parts import ModelParts
 from tree2rules.verify.answers import Judge
@@ -39,12 +39,7 @@ def misread_columns(trial: SqlTrial, export: SqlExport) -> Iterator[tuple[str, s
 
 def _rules_on_one_feature(predictor: Predictor, position: int) -> RuleSet:
     """A rule for each group of values that the model can tell apart."""
-    feature = predictor.schema.features[position]
-    conditions: list[Condition] = [Numbers.at_most(cut) for cut in predictor.cuts(position)]
-    conditions += [Categories(frozenset([value]), False, False) for value in feature.values]
-    conditions = [
-        two_valued(condition) if feature.kind == "flag" else condition for condition in conditions
-    ]
-    tests = [~feature.anything.with_missing(False), *conditions[:_MOST_TESTS]]
-    rules = [Rule(str(n), (Clause(feature.name, test),), 0.0) for n, test in enumerate(tests)]
-    return RuleSet(Schema((feature,), Target("")), (*rules, Rule(ELSE, (), 0.0)))
+    tests = bins_of(predictor, position, _MOST_TESTS, _MOST_TESTS)
+    rules = [Rule(str(n), test, 0.0) for n, test in enumerate(tests)]
+    schema = Schema((predictor.schema.features[position],), Target(""))
+    return RuleSet(schema, (*rules, Rule(ELSE, (), 0.0)))

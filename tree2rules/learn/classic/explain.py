@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import is_everything
-from tree2rules.core.rule import Clause
+from tree2rules.core.rule import as_test
 from tree2rules.kinds.table import spell_value
 from tree2rules.kinds.words import spell
 from tree2rules.language.notation import Notation
@@ -106,7 +105,7 @@ class Explainer:
         for node, region in tree.walk():
             if (candidates := self.candidates.get(node)) is None:
                 continue
-            test = tuple(Clause(*item) for item in region.items() if not is_everything(item[1]))
+            test = as_test(region)
             winner = None if tree.is_leaf[node] else tree.features[tree.feature.item(node)].name
             sheet = ReportTable(
                 Candidate._fields[:shown], [c[:shown] for c in candidates], "", formats
