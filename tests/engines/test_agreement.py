@@ -15,7 +15,6 @@ RULE "it's; ${odd} % \\\\": IF a IS MISSING OR b != p (or missing) AND c NOT IN 
 RULE third: IF flag = true AND c IS NOT MISSING AND d IS MISSING THEN three  # it's 100% {{ ${x}\\
 ELSE four
 """
-_MOST_ON_TRINO = 150  # it compiles a CASE into one Java method, which holds only so much
 
 
 def check(model, engine, data=None, **options):
@@ -92,12 +91,13 @@ def test_credit_data(engine):
 
 
 def test_depth_1000(engine):
-    assert not check(chain(_MOST_ON_TRINO if "trino" in engine else 1000), engine).unreached
+    assert not check(chain(1000), engine).unreached
 
 
 @pytest.mark.engines
 def test_10000_leaves(engine, tmp_path):
-    model, file = bushy(_MOST_ON_TRINO if "trino" in engine else 10_000), None
+    """Trino takes a million characters at most."""
+    model, file = bushy(4000 if "trino" in engine else 10_000), None
     if engine not in ("python", "javascript", "c", "java"):
         dialect = engine.partition(":")[0].replace("postgresql", "postgres")
         model.save(file := tmp_path / "big.sql", dialect=dialect)

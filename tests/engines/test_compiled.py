@@ -23,7 +23,11 @@ def test_c_is_clean(monkeypatch, compiler, name):
     command = (*compiler.split(), *STRICT.split(), "driver.c", "-lm")
     monkeypatch.setitem(TRIALS, "c", TRIALS["c"]._replace(commands=(command, ("./a.out",))))
     texts = {"edited": EDITED, "loans": LOANS, "constant": "ALWAYS 1.5"}
-    assert (t2r.parse(texts[name]) if name in texts else MODELS[name]()).verify("c").ok
+    assert (
+        (t2r.parse(texts[name]) if name in texts else MODELS[name]())
+        .verify("c", outputs="matches" if name == "classes" else "matches,reasons")
+        .ok
+    )
 
 
 def deep_forest():

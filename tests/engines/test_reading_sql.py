@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import tree2rules as t2r
+from tests.support.big_trees import bushy, chain
 from tests.support.tables import PENGUINS
 from tree2rules.targets.sql.dialects import DIALECTS
 
@@ -97,6 +98,14 @@ def test_our_own_exports_read_back(dialect):
             back = t2r.from_sql(model.to_sql(dialect, **options), dialect)
             assert model.diff(back).same, (options, str(model.diff(back)))
     assert model.diff(t2r.from_sql(model.to_sql(dialect))).same
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [bushy, chain])
+def test_a_tree_that_trino_compiles_in_parts_reads_back(make):
+    model = make(300)
+    assert "transform(" in (query := model.to_sql("trino"))
+    assert model.diff(t2r.from_sql(query, "trino")).same
 
 
 def test_a_legacy_query_is_checked_compared_and_converted(cli):

@@ -18,8 +18,7 @@ ELSE maybe"""
 
 @pytest.mark.parametrize("text", [LIST, CARD], ids=["list", "sum"])
 def test_matches_reasons_and_unknown(engine, text):
-    outputs = "rule" if engine in ("c", "java") else "matches,reasons"
-    report = t2r.parse(text).verify(engine, outputs=outputs, unknown="refer")
+    report = t2r.parse(text).verify(engine, outputs="matches,reasons", unknown="refer")
     assert report.ok, str(report)
 
 

@@ -71,3 +71,8 @@ def test_a_bare_expression(dialect, name, tmp_path):
 def test_2000_trees(request, name):
     engine = request.getfixturevalue(name) if name == "postgres" else name
     assert boosted("two", 2000).verify(engine).ok
+
+
+@pytest.mark.engines
+def test_100_trees_of_the_usual_size_on_trino(trino):
+    assert boosted("two", 100, 31).verify(trino).ok

@@ -15,7 +15,6 @@ import math
 import re
 import sys
 from collections.abc import Mapping
-from operator import itemgetter
 from typing import Any
 
 TARGET = "species"
@@ -47,13 +46,11 @@ def predict_rule(row: Mapping[str, Any]) -> str:
 
 def _match(row: Mapping[str, Any]) -> int:
     """The position of the rule that decides the row."""
-    (
-        x_island,
-        x_bill_length_mm,
-        x_flipper_length_mm,
-        x_sex,
-        x_tagged,
-    ) = _values_of(row)
+    x_island = row["island"]
+    x_bill_length_mm = row["bill_length_mm"]
+    x_flipper_length_mm = row["flipper_length_mm"]
+    x_sex = row["sex"]
+    x_tagged = row["tagged"]
     if x_island not in {"Torgersen", "Biscoe", "Dream"}:
         x_island = _text("island", x_island)
     if type(x_bill_length_mm) is not float and type(x_bill_length_mm) is not int:
@@ -149,7 +146,6 @@ def main() -> None:
                 writer.writerow([*cells, outcome])
 
 
-_values_of = itemgetter(*FEATURES)
 _MISSING_MARKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\\n"}
 _NUMBER = re.compile("[-+]?((([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\\.[0-9]*)?|\\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)")
 _SPELLINGS: dict[str, dict[str, str]] = {

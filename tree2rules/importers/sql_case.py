@@ -13,7 +13,7 @@ from tree2rules.core.errors import Problem, RuleError, check_choice, notify
 from tree2rules.core.rule import ELSE, Rule, RuleSet, Test, all_of, lone_clause, negate
 from tree2rules.core.schema import Schema, Target
 from tree2rules.importers.sql_columns import Columns, Date
-from tree2rules.importers.sql_guards import is_number_check, unwrapped
+from tree2rules.importers.sql_guards import is_number_check, rejoined, unwrapped
 from tree2rules.importers.sql_logic import Logic, Unreadable, arms_of
 from tree2rules.language.booleans import two_valued_rules
 from tree2rules.language.rule_text import RuleText
@@ -112,6 +112,7 @@ class _Query:
     def _leaves(self, node: Any, path: Test, line: int) -> Iterator[Rule]:
         while isinstance(node, exp.Paren | exp.Collate):
             node = node.this
+        node = rejoined(node)
         if (arms := arms_of(node)) is None or unwrapped(node, self._dialect):
             if isinstance(outcome := self._logic.constant(node), Date):
                 raise Unreadable(node, "an outcome cannot be a date")

@@ -54,6 +54,21 @@ def is_number_check(asked: Any, value: Any) -> bool:
     return any(text.name.startswith("not a number") for text in asked.find_all(exp.Literal))
 
 
+def rejoined(node: Any) -> Any:
+    """One CASE, from the parts that our export has Trino compile by themselves."""
+    parts = [node.this, *node.expressions] if isinstance(node, exp.Coalesce) else [node]
+    if not all(isinstance(p, exp.Bracket) and isinstance(p.this, exp.Transform) for p in parts):
+        return node
+    *earlier, last = (part.this.expression.this for part in parts)
+    if not all(
+        isinstance(case, exp.Case) and case.args.get("default") == exp.Null() for case in earlier
+    ):
+        return node
+    last = last if isinstance(last, exp.Case) else exp.Case(ifs=[], default=last)
+    arms = [arm for case in (*earlier, last) for arm in case.args["ifs"]]
+    return exp.Case(ifs=arms, default=last.args.get("default"))
+
+
 def unwrapped(node: Any, dialect: str) -> tuple[Any, _Change] | None:
     """What is inside a wrapper, and what the wrapper does to it."""
     if isinstance(node, _HARMLESS) or _is_marked_end(node) or _is_dotted_i(node):

@@ -47,6 +47,10 @@ class ModelParts:
             self.require_counts()
         return kinds
 
+    def features_for(self, kinds: Sequence[str]) -> list[int]:
+        """The features that those outputs read. `matches` also runs tests that decide nothing."""
+        return self.rule_set.tested_features if "matches" in kinds else self.predictor.used_features
+
     def require_no_sum(self, what: str) -> None:
         if self.predictor.sum:
             raise ModelError(

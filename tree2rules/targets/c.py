@@ -31,6 +31,7 @@ def literal(value: Outcome) -> str:
 
 
 class _C(TypedSpelling):
+    NULL = "NULL"
     CALL, FIELD, IS_LISTED = "t2r_{0}({1})", "row->{}", "\"{1}\"[{0} + 1] == '1'"
 
     def product(self, left: str, right: str) -> str:
@@ -46,8 +47,10 @@ class _C(TypedSpelling):
         return super().any_of(parts)
 
 
-def to_c(model: ModelParts, name: str = "model") -> str:
+def to_c(
+    model: ModelParts, name: str = "model", outputs: str | Sequence[str] = "prediction"
+) -> str:
     """`name` starts every public name, so that several models can be linked together."""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
         raise OptionError(f"the name must be a word in ASCII, not {name!r}")
-    return render("c.j2", **_C(Program.of(model), literal).context(), name=name)
+    return render("c.j2", **_C(Program.of(model, outputs), literal).context(), name=name)

@@ -7,7 +7,6 @@ each in a nested class, and long tables are packed into strings.
 import re
 from collections.abc import Sequence
 from itertools import count
-from typing import NamedTuple
 
 from tree2rules.core.errors import OptionError
 from tree2rules.core.schema import Outcome
@@ -15,6 +14,7 @@ from tree2rules.logic.parts import ModelParts
 from tree2rules.rendering import render
 from tree2rules.targets.lowering import Statement
 from tree2rules.targets.program import Program
+from tree2rules.targets.splitting import Line, shortened
 from tree2rules.targets.sql.literals import float_number
 from tree2rules.targets.typed import TypedSpelling
 
@@ -52,19 +52,13 @@ def packed(items: Sequence[object]) -> str:
     return f"unpacked({literal(separator)},\n    " + ",\n    ".join(pieces) + ")"
 
 
-class _Line(NamedTuple):
-    depth: int
-    test: str
-    result: int | str | None  # a slot, a call of another part, or None to open a block
-
-
 class _Java(TypedSpelling):
     IS_NAN, IS_LISTED = "Double.isNaN({})", "\"{1}\".charAt({0} + 1) == '1'"
 
     def __init__(self, program: Program) -> None:
         super().__init__(program, literal)
         self.names = {position: f"in.{name}" for position, name in self.names.items()}
-        self.parts: list[list[_Line]] = []
+        self.parts: list[list[Line]] = []
 
     def note(self, text: object) -> str:
         return re.sub("[^ -~]", lambda found: f"U+{ord(found[0]):04X}", super().note(text))
@@ -72,37 +66,23 @@ class _Java(TypedSpelling):
     def part(self, statements: Sequence[Statement]) -> str:
         """A call that gives the statements' result."""
         lines = [
-            _Line(depth, self.test(tests) if tests else "", result)
+            Line(depth, self.test(tests) if tests else "", result)
             for depth, tests, result in statements
         ]
-        return self._added(self._shortened(lines))
+        return self._added(shortened(lines, _METHOD_SIZE, self._added))
 
-    def _added(self, lines: list[_Line]) -> str:
-        self.parts.append([line._replace(depth=line.depth - lines[0].depth) for line in lines])
+    def _added(self, lines: list[Line]) -> str:
+        self.parts.append(lines)
         return f"Part{len(self.parts)}.match(in)"
 
-    def _shortened(self, block: list[_Line]) -> list[_Line]:
-        """Working back from its end, whatever has grown too long moves to a part of its own."""
 
-        def size(lines: list[_Line]) -> int:
-            return sum(len(line.test) + 10 for line in lines)
-
-        depth, rest, end = block[0].depth, list[_Line](), len(block)
-        for start in reversed([n for n, line in enumerate(block) if line.depth == depth]):
-            first, inner = block[start], block[start + 1 : end]
-            if size(inner) > _METHOD_SIZE // 2:
-                first, inner = first._replace(result=self._added(self._shortened(inner))), []
-            if size(rest) > _METHOD_SIZE:
-                rest = [_Line(depth, "", self._added(rest))]
-            rest, end = [first, *inner, *rest], start
-        return rest
-
-
-def to_java(model: ModelParts, name: str = "Model") -> str:
+def to_java(
+    model: ModelParts, name: str = "Model", outputs: str | Sequence[str] = "prediction"
+) -> str:
     """`name` is that of the class, which Java wants the file to have too."""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
         raise OptionError(f"a class's name must be a word in ASCII, not {name!r}")
-    spelling = _Java(program := Program.of(model))
+    spelling = _Java(program := Program.of(model, outputs))
     context, groups = spelling.context(), [] if program.masks else program.groups
     is_long = sum(len(group.statements) for group in groups) > _MOST_LISTED
     return render(
@@ -111,6 +91,7 @@ def to_java(model: ModelParts, name: str = "Model") -> str:
         name=name,
         packed=packed,
         predictor=program.predictor,
+        listed=program.listings,
         match=spelling.part(program.match),
         calls=[(spelling.part(group.statements), group.additions) for group in groups if is_long],
         parts=spelling.parts,

@@ -34,9 +34,7 @@ class Program:
         """Every program has the usual outputs, and `matches` and `reasons` if they are asked
         for."""
         kinds = [kind for kind in output_kinds(outputs) if kind in LISTED_OUTPUTS]
-        inputs = (
-            model.rule_set.tested_features if "matches" in kinds else model.predictor.used_features
-        )
+        inputs = model.features_for(kinds)
         listings = {kind: listing_of(model, kind) for kind in kinds}
         return Program(model.predictor, model.has_probabilities, inputs, listings)
 

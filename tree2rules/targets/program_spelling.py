@@ -26,6 +26,7 @@ class Input(NamedTuple):
     categories: list[str]
     expression: str | None  # if it is more than that function's reading of one cell
     compares_integers: bool  # whether an integer can be compared without becoming a float
+    is_usually_a_number: bool  # if so too, and training saw no gap in it
 
 
 class SpeltStatement(NamedTuple):
@@ -178,7 +179,9 @@ class ProgramSpelling(Language):
         self._functions.add(function := kind_of(feature).function)
         expression = None if feature.is_plain else self.operand(feature)
         name = self.names[position]
-        return Input(name, literal(feature.name), function, categories, expression, is_small)
+        is_usual = is_small and feature.is_number and feature.missing_as is not None
+        key = literal(feature.name)
+        return Input(name, key, function, categories, expression, is_small, is_usual)
 
     def call(self, function: str, *arguments: str) -> str:
         self._functions.add(function)

@@ -31,7 +31,7 @@ class Answered(NamedTuple):
 class Judge:
     def __init__(self, model: ModelParts, kinds: Sequence[str]) -> None:
         self._model, predictor = model, model.predictor
-        needed = model.rule_set.tested_features if "matches" in kinds else predictor.used_features
+        needed = model.features_for(kinds)
         self._predictor, self._kinds, self._runner = predictor, kinds, Runner(predictor)
         self._encoder = Encoder(predictor.schema.features, needed)
 

@@ -147,7 +147,7 @@ class _Verifier:
         source = self._earlier or export(
             self._model, language, **{"outputs": listed} if listed else {}
         )
-        answered = run_program(language, source, self._predictor, self._probes, self._sql.kinds)
+        answered = run_program(language, source, self._model, self._probes, self._sql.kinds)
         self._compare(language, iter([answered]))
 
     def try_database(self, address: Address, table: str | None) -> None:

@@ -12,10 +12,10 @@ from typing import Any
 
 from tree2rules.core.errors import EngineError
 from tree2rules.core.outputs import output_names
-from tree2rules.core.predictor import Predictor
 from tree2rules.core.schema import Feature
 from tree2rules.data.table import Columns
 from tree2rules.kinds.table import reader_of
+from tree2rules.logic.parts import ModelParts
 from tree2rules.rendering import render
 from tree2rules.targets.table import TARGETS
 from tree2rules.targets.typed import fields_of, holds_text
@@ -25,11 +25,11 @@ TRIALS = {name: target.trial for name, target in TARGETS.items() if target.trial
 
 
 def run_program(
-    language: str, source: str, predictor: Predictor, table: Columns, kinds: Sequence[str]
+    language: str, source: str, model: ModelParts, table: Columns, kinds: Sequence[str]
 ) -> Answered:
     """The driver writes a list for each row, with its outputs in the order of `kinds`."""
-    trial, schema = TRIALS[language], predictor.schema
-    fields = fields_of(schema, predictor.used_features)
+    trial, predictor, schema = TRIALS[language], model.predictor, model.predictor.schema
+    fields = fields_of(schema, model.features_for(kinds))
     columns = [table.column(position) for position in range(len(table.names))]
     rows = [[column[row] for column in columns] for row in range(table.n_rows)]
     classes = predictor.schema.target.classes if "probability" in kinds else ()

@@ -1,5 +1,6 @@
 """Routers as CASE expressions."""
 
+import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import count
@@ -22,6 +23,7 @@ from tree2rules.rendering import render
 from tree2rules.targets.expressions import Expression
 from tree2rules.targets.lowering import FeatureTest, lower_values, tests_of
 from tree2rules.targets.spelling import Language
+from tree2rules.targets.splitting import Line, shortened
 from tree2rules.targets.sql import literals
 from tree2rules.targets.sql.columns import NumberColumn, literal
 from tree2rules.targets.sql.computed import ColumnMaker
@@ -29,6 +31,7 @@ from tree2rules.targets.sql.dialects import DIALECTS
 from tree2rules.targets.sql.query import Query
 
 _MOST_CHECKED = 100  # columns in one number check, well within the limits on a compound SELECT
+_METHOD_SIZE = 4000  # characters of tests
 
 
 class Arm(NamedTuple):
@@ -133,7 +136,31 @@ class Sql(Language):
     def case(self, arms: list[Arm]) -> str:
         if len(arms) > self.dialect.max_arms:
             raise ExportError(f"this dialect takes {self.dialect.max_arms:,} WHENs at most")
-        return render("case.sql.j2", arms=arms).rstrip("\n")
+        return _case_text(self._in_parts(arms) if self.dialect.own_method else arms)
+
+    def _in_parts(self, arms: list[Arm]) -> list[Arm]:
+        """Parts that follow each other stand side by side in a COALESCE, since the engine's
+        planning time doubles with each one that is nested."""
+        notes, sequences = {arm.test: arm.note for arm in arms}, dict[object, list[str]]()
+
+        def as_arms(lines: list[Line]) -> list[Arm]:
+            return [
+                Arm(depth, test, None if value is None else str(value), notes.get(test, ""))
+                for depth, test, value in lines
+            ]
+
+        def moved(lines: list[Line]) -> str:
+            if following := sequences.get(lines[-1].result, []):
+                lines = [*lines[:-1], lines[-1]._replace(result="NULL")]
+            parts = [self.apart(_case_text(as_arms(lines))), *following]
+            sequences[text := f"COALESCE({', '.join(parts)})" if following else parts[0]] = parts
+            return text
+
+        return as_arms(shortened([Line(*arm[:3]) for arm in arms], _METHOD_SIZE, moved))
+
+    def apart(self, expression: str) -> str:
+        """Compiled by itself, on an engine that would put a whole expression in one Java method."""
+        return (self.dialect.own_method or "{0}").format(expression)
 
     def lookup(self, number: str, values: Sequence[str]) -> str:
         """The value at a position. Nested CASEs of eight arms keep the search short."""
@@ -143,6 +170,8 @@ class Sql(Language):
         while len(parts) > 1:
             runs = [parts[start : start + 8] for start in range(0, len(parts), 8)]
             parts = [(run[-1][0], _up_to(number, run)) for run in runs]
+            if len(parts) == math.ceil(len(values) / 64) > 1:
+                parts = [(last, self.apart(text)) for last, text in parts]
         return parts[0][1]
 
     def nested_arms(self, router: Router, values: NDArray[Any], used_depth: int = 0) -> list[Arm]:
@@ -166,6 +195,10 @@ class Sql(Language):
                 if not test:
                     break
         return [*arms[:-1], arms[-1]._replace(test="")]
+
+
+def _case_text(arms: list[Arm]) -> str:
+    return render("case.sql.j2", arms=arms).rstrip("\n")
 
 
 def _up_to(number: str, run: list[tuple[int, str]]) -> str:

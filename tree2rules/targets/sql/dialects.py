@@ -73,6 +73,7 @@ class Dialect:
     greatest: tuple[str, str] = ("GREATEST", "LEAST")
     logarithm: str = "LN"
 
+    own_method: str | None = None  # makes the engine compile {0} apart from what is around it
     max_nesting: int = 30
     max_in_list: int = 1 << 30
     max_arms: int = 1 << 30
@@ -270,10 +271,7 @@ DIALECTS = {
         as_float32="CAST({0} AS REAL)",
         widened="CAST({0} AS DOUBLE)",
         max_characters=1_000_000,
-        advice=(
-            50_000,
-            "If Trino says that its compiler failed, a CASE is too large. Prune the model.",
-        ),
+        own_method="transform(ARRAY[0], tree2rules_unused -> {0})[1]",
     ),
     # The rest follow their vendors' documentation, and have not been run.
     "hive": Dialect(

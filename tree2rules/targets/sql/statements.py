@@ -80,11 +80,7 @@ class Selection:
         is_statement, total = query.chosen_form != "expression", predictor.sum
         is_staged = is_statement and (len(kinds) > 1 or total is not None)
         cleans = is_statement and dialect.states_guards_once and total is None
-        used = (
-            model.rule_set.tested_features
-            if self._is_flat or "matches" in kinds
-            else predictor.used_features
-        )
+        used = model.rule_set.tested_features if self._is_flat else model.features_for(kinds)
         # SQLite's join brings columns such as `type` and `id`, which a bare name might mean.
         qualifies = cleans or (is_staged and dialect.staging == "json_each")
         self.sql = Sql(predictor.schema, used, query, cut_at_one_half(predictor), qualifies)

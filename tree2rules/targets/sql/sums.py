@@ -41,7 +41,8 @@ class SumSql:
 
     def _points(self, sql: Sql, part: tuple[Group, int], used_depth: int) -> str:
         group, column = part
-        return sql.case(sql.nested_arms(group.router, group.points[:, column], used_depth))
+        case = sql.case(sql.nested_arms(group.router, group.points[:, column], used_depth))
+        return sql.apart(case) if group.is_tree else case
 
     def _start(self, score: int) -> str:
         start = [Arm(0, "", self._sql.literal(self._sum.start[score]))]
