@@ -50,20 +50,25 @@ def reviewing():
         line(name, duration(took), ratio(took, load * n_models))
 
 
+def overlapping_rules(size):
+    generator = random.Random(0)
+    tests = [
+        " AND ".join(
+            f"x{n} {generator.choice('<>')} {generator.uniform(0.2, 0.8):.2f}"
+            for n in generator.sample(range(60), 5)
+        )
+        for _ in range(size)
+    ]
+    return [f"IF {test} THEN c{n % 3}\n" for n, test in enumerate(tests)]
+
+
 def overlapping():
-    generator, X = random.Random(0), np.random.default_rng(0).random((100_000, 60))
+    X = np.random.default_rng(0).random((100_000, 60))
     heading(
         "overlapping rules, 60 features", "load", "100,000 rows", "SQL", "its size", "check", "diff"
     )
     for size in (75, 150, 300):
-        tests = [
-            " AND ".join(
-                f"x{n} {generator.choice('<>')} {generator.uniform(0.2, 0.8):.2f}"
-                for n in generator.sample(range(60), 5)
-            )
-            for _ in range(size)
-        ]
-        rules = [f"IF {test} THEN c{n % 3}\n" for n, test in enumerate(tests)]
+        rules = overlapping_rules(size)
         text = "".join(rules) + "ELSE c0"
         model, edited = t2r.parse(text), t2r.parse(text.replace(rules[size // 2], ""))
         calls = partial(t2r.parse, text), partial(model.predict, X), model.to_sql

@@ -162,3 +162,34 @@ def test_several_conditions_within_one_branch_of_a_category():
     """)
     rows = [{"c": value, "n": 2} for value in ("x", "z", "w", None)]
     assert outcomes(model, rows) == list("aeff")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("\n  AND ", "\n  AND age > -1e3 AND age <= 099.5\n  AND "),
+        ("\n  AND ", " OR age = 7\n  AND "),
+        ("\n  AND ", "\n  AND age BETWEEN 1\n  AND 70\n  AND "),
+        ("\n  AND ", "  # 5 of them\n  AND purpose != '12 3'\n  AND "),
+        ("\n  AND ", "\n  AND purpose > 3\n  AND "),
+        ("\n  AND ", "\n  AND age > 1e999 AND age IN {1,000}\n  AND "),
+        ("\n  AND ", "\n  AND age > > 3\n  AND "),
+        ("[bad ", "[bad 100 , bad "),
+        (" [bad ", "\n  [bad "),
+    ],
+)
+def test_printed_rules_read_as_they_do_in_any_other_layout(old, new):
+    """Lines as `train` prints them are parsed once for each shape, and lower case is not."""
+
+    def read(text):
+        try:
+            return t2r.check(text).findings, t2r.parse(text).to_text()
+        except t2r.RuleError as error:
+            return error.problems
+
+    text = t2r.train(CREDIT, "class", algorithm="cart", prune="none", max_leaves=30).to_text()
+    head, rules = text.split("\nRULE ", 1)
+    assert old in rules
+    text = f"{head}\nRULE {rules.replace(old, new, 2)}ELSE good\n"
+    assert read(text) == read(text.replace("\nRULE ", "\nrule "))

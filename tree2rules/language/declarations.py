@@ -18,7 +18,8 @@ from tree2rules.kinds.dates import date_in, day_number
 from tree2rules.kinds.words import spell
 from tree2rules.language.booleans import with_both_values
 from tree2rules.language.formulas import feature_of, names_in, text_of
-from tree2rules.language.syntax import Comparison, Document, FeatureLine, IsMissing, problem_at
+from tree2rules.language.nodes import Comparison, Document, FeatureLine, IsMissing
+from tree2rules.language.syntax import problem_at
 
 _INTEGER = re.compile(r"[-+−]?(0|[1-9][0-9]{0,18})")
 _CODE = re.compile(r"0[0-9]+")

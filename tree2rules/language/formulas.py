@@ -9,7 +9,8 @@ from tree2rules.core.errors import ModelError, OptionError
 from tree2rules.core.formulas import derived_feature
 from tree2rules.core.schema import Feature, Formula, Operand
 from tree2rules.kinds.words import spell, unquote
-from tree2rules.language.syntax import Document, FeatureLine, Operation, parse_syntax
+from tree2rules.language.nodes import Document, FeatureLine, Operation
+from tree2rules.language.syntax import parse_syntax
 
 _DEEPEST = 60
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}

@@ -27,15 +27,12 @@ from tree2rules.core.rule import (
 )
 from tree2rules.core.schema import Feature, Outcome, Schema, Unseen
 from tree2rules.core.sums import SUM, Sum, sum_rule
-from tree2rules.language import syntax
+from tree2rules.language import nodes, syntax
 from tree2rules.language.booleans import two_valued_rules
 from tree2rules.language.declarations import Declarations
 from tree2rules.language.fingerprint import counted_rules, fingerprints
 from tree2rules.language.formulas import text_of
-from tree2rules.language.parse_sum import Meanings, SumReader
-from tree2rules.language.printing import declaration
-from tree2rules.language.rule_text import RuleText
-from tree2rules.language.syntax import (
+from tree2rules.language.nodes import (
     Comparison,
     Document,
     Fork,
@@ -45,6 +42,9 @@ from tree2rules.language.syntax import (
     Not,
     Term,
 )
+from tree2rules.language.parse_sum import Meanings, SumReader
+from tree2rules.language.printing import declaration
+from tree2rules.language.rule_text import RuleText
 
 _GROUPED = re.compile(r"[-+−]?\d{1,3},\d{3}(\.\d*)?")
 
@@ -52,7 +52,7 @@ _GROUPED = re.compile(r"[-+−]?\d{1,3},\d{3}(\.\d*)?")
 class WrittenRule(NamedTuple):
     """A rule's syntax, for tools that point at it or rewrite it in place."""
 
-    label: syntax.Label | None
+    label: nodes.Label | None
     leaf: Leaf
     line: int
     test: Test
@@ -175,7 +175,7 @@ class Reader:
                     self._declarations.report(token, f"{token} is beyond the range of a float32")
         return cuts
 
-    def _written_rules(self, statements: Sequence[syntax.Statement]) -> Iterator[WrittenRule]:
+    def _written_rules(self, statements: Sequence[nodes.Statement]) -> Iterator[WrittenRule]:
         """Nested IFs flattened: each leaf is a rule, in the order written."""
         previous: Test = ()
         room = MOST_CONDITIONS
@@ -273,7 +273,7 @@ class Reader:
         counts, weights = self._counts(leaf.counts, int), self._counts(leaf.weights, float)
         return Rule(name, written.test, outcome, counts, weights, tuple(comments), written.line)
 
-    def _counts(self, counts: syntax.Counts | None, wanted: type) -> dict[Outcome, Any] | None:
+    def _counts(self, counts: nodes.Counts | None, wanted: type) -> dict[Outcome, Any] | None:
         if counts is None:
             return None
         target = self.schema.target

@@ -18,7 +18,7 @@ from tree2rules.core.sums import Decision, Group, Link, PointScale, Sum
 from tree2rules.core.tree import TreeBuilder
 from tree2rules.language.declarations import Declarations
 from tree2rules.language.formulas import text_of
-from tree2rules.language.syntax import (
+from tree2rules.language.nodes import (
     Counts,
     DecideLine,
     Document,

@@ -1,15 +1,39 @@
-"""Rule text to syntax: what was written and where, with no meaning given to it yet."""
+"""Running the grammar on rule text, and explaining what it refuses."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple, cast
+from importlib.util import cache_from_source
+from pathlib import Path
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from tree2rules.core.errors import Problem
+from tree2rules.language.nodes import (
+    Column,
+    Comparison,
+    Counts,
+    DecideLine,
+    Document,
+    FeatureLine,
+    FeatureType,
+    Fork,
+    GroupBlock,
+    IsMissing,
+    Junction,
+    Label,
+    Leaf,
+    Listing,
+    Not,
+    Operation,
+    ScoreLine,
+    Statement,
+    TargetLine,
+    Term,
+)
+from tree2rules.language.repeats import PARSED, Repeats
 
 _FLIPPED = str.maketrans("<>", "><")
 _TO_ASCII = str.maketrans(
@@ -17,139 +41,9 @@ _TO_ASCII = str.maketrans(
 )
 
 
-class Comparison(NamedTuple):
-    """`name` against bounds such as (">", 5), or against a set with operator "in" or "not in"."""
-
-    name: Token
-    operators: tuple[str, ...]
-    values: tuple[Token, ...]
-    or_missing: bool = False
-
-
-class IsMissing(NamedTuple):
-    name: Token
-
-
-class Not(NamedTuple):
-    term: "Term"
-
-
-class Junction(NamedTuple):
-    is_or: bool
-    terms: list["Term"]
-
-
-Term = Comparison | IsMissing | Not | Junction
-
-
-class Label(NamedTuple):
-    keyword: Token
-    name: Token
-
-
-class Counts(NamedTuple):
-    pairs: list[tuple[Token, Token]]
-    last: Token
-
-
-class Leaf(NamedTuple):
-    label: Label | None
-    outcome: Token
-    counts: Counts | None
-    weights: Counts | None
-    points: tuple[Token, ...] = ()  # after ADD. `outcome` is then the last of them.
-
-
-class Fork(NamedTuple):
-    keyword: Token
-    test: Term
-    then: "Leaf | Fork"
-    otherwise: "Leaf | Fork"
-
-
-class Statement(NamedTuple):
-    """A top-level IF, ALWAYS or ELSE."""
-
-    label: Label | None
-    keyword: Token
-    test: Term | None
-    body: Leaf | Fork
-
-
-class TargetLine(NamedTuple):
-    keyword: Token
-    name: Token
-    classes: list[Token] | None  # None for a quantity
-
-
-class Operation(NamedTuple):
-    operator: str
-    left: "Operation | Token"
-    right: "Operation | Token"
-
-
-class FeatureType(NamedTuple):
-    word: str  # number, category, ordered, date or derived
-    listed: Sequence[Token] = ()
-    unit: Token | None = None
-    rounding: Sequence[tuple[Token, Token]] | None = None
-    formula: Operation | Token | None = None
-
-
-class FeatureLine(NamedTuple):
-    keyword: Token
-    name: Token
-    type: FeatureType
-    options: list[tuple[Token, Token]]  # each keyword, with its value
-
-
-class Column(NamedTuple):
-    name: Token
-    kind: Token | None
-
-
-class Listing(NamedTuple):
-    """A COLUMNS line."""
-
-    columns: list[Column]
-    is_closed: bool
-
-
-class ScoreLine(NamedTuple):
-    keyword: Token
-    names: list[Token]
-    options: list[tuple[Token, list[Token]]]  # each word, with its numbers
-
-
-class GroupBlock(NamedTuple):
-    keyword: Token
-    name: Token
-    score: Token | None
-    statements: list[Statement]
-
-
-class DecideLine(NamedTuple):
-    keyword: Token
-    chosen: Token
-    measure: Token
-    operator: str
-    limit: Token
-    otherwise: Token
-
-
-@dataclass
-class Document:
-    targets: list[TargetLine] = field(default_factory=list)
-    features: list[FeatureLine] = field(default_factory=list)
-    fingerprint: Token | None = None
-    scores: list[ScoreLine] = field(default_factory=list)
-    groups: list[GroupBlock] = field(default_factory=list)
-    decision: DecideLine | None = None
-    seal: Token | None = None
-    columns: list[Column] = field(default_factory=list)
-    is_closed: bool = False
-    statements: list[Statement] = field(default_factory=list)
-    comments: list[Token] = field(default_factory=list)
+_ALREADY_PARSED = Statement(
+    None, Token("PARSED", ""), None, Leaf(None, Token("NAME", ""), None, None)
+)
 
 
 def problem_at(token: Token, message: str) -> Problem:
@@ -257,6 +151,9 @@ class _Builder(Transformer[Token, Any]):
     def statement(self, parts: list[Any]) -> Statement:
         return Statement(*parts)
 
+    def already_parsed(self, parts: list[Any]) -> Statement:
+        return _ALREADY_PARSED
+
     def always(self, parts: list[Any]) -> Statement:
         return Statement(parts[0], parts[1], None, parts[2])
 
@@ -324,7 +221,9 @@ class _Builder(Transformer[Token, Any]):
 @cache
 def _parser() -> Lark:
     grammar = files("tree2rules.grammar").joinpath("rules.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", transformer=_Builder())
+    # Building the tables is a third of a short command's time, so they stay beside our bytecode.
+    tables = Path(cache_from_source(__file__)).with_suffix(".lark")
+    return Lark(grammar, parser="lalr", transformer=_Builder(), cache=str(tables))
 
 
 # Finds the comments that lark skips. A quoted # starts none.
@@ -348,6 +247,25 @@ def _comments(text: str) -> list[Token]:
     return found
 
 
+def _if_valid(text: str) -> Document | None:
+    with suppress(UnexpectedInput):
+        return cast(Document, _parser().parse(text))
+    return None
+
+
+def _with_repeats(text: str) -> Document | None:
+    """None if that saves nothing, or if the text has a fault, which its own lines then show."""
+    repeats = Repeats(_if_valid)
+    if PARSED in text or (abridged := repeats.abridged(text)) == text:
+        return None
+    if document := _if_valid(abridged):
+        parsed = iter(repeats.statements)
+        document.statements = [
+            next(parsed) if each is _ALREADY_PARSED else each for each in document.statements
+        ]
+    return document
+
+
 def parse_syntax(text: str) -> Document | list[Problem]:
     """The document, or the first syntax error of each rule that has one."""
     problems: list[Problem] = []
@@ -356,7 +274,9 @@ def parse_syntax(text: str) -> Document | list[Problem]:
     fresh = re.compile(r"group\s", re.IGNORECASE) if re.search(r"(?im)^group\s", text) else _FRESH
     while len(problems) < 20:
         try:
-            document = cast(Document, _parser().parse(rest))
+            document = (not problems and _with_repeats(rest)) or cast(
+                Document, _parser().parse(rest)
+            )
         except UnexpectedInput as error:
             problem = _explain(error, rest)
             problems.append(Problem(problem.message, problem.line + lines_before, problem.column))
@@ -366,6 +286,12 @@ def parse_syntax(text: str) -> Document | list[Problem]:
                 rest, lines_before = "\n".join(lines[resume:]), lines_before + resume
                 continue
             break
+        if (
+            PARSED in text and _ALREADY_PARSED in document.statements
+        ):  # the text itself has our mark
+            problems.append(
+                Problem(f"unexpected {PARSED!r}", text.count("\n", 0, text.find(PARSED)) + 1, 0)
+            )
         if problems:
             break
         for comment in _comments(text):
@@ -444,7 +370,7 @@ def _explain(error: UnexpectedInput, text: str) -> Problem:
         position = len(text)
     else:
         found = repr(str(error.token)[:30])
-    accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
+    accepted = error.interactive_parser.accepts() - {"PARSED"}  # type: ignore[no-untyped-call]
     *others, last = sorted(_EXPECTED.get(name, name.lstrip("_")) for name in accepted)
     expected = f"{', '.join(others)} or {last}" if others else last
     hints = (hint for pattern, hint in _HINTS if re.compile(pattern).match(text, position))

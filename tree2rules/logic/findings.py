@@ -19,9 +19,9 @@ from tree2rules.core.rule import (
     with_two_valued_booleans,
 )
 from tree2rules.kinds.words import spell, spell_rule_name
+from tree2rules.language.nodes import Junction, Leaf, Not, Term
 from tree2rules.language.notation import Notation
 from tree2rules.language.parse import Reader, contents
-from tree2rules.language.syntax import Junction, Leaf, Not, Term
 from tree2rules.logic.compile import Gap, compile_rules
 from tree2rules.logic.gaps import describe_gap
 from tree2rules.logic.overlaps import rivals
@@ -178,7 +178,7 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
                 text = notation.line(tests.pop(position))
                 why = "already covers it" if term.is_or else "already implies it"
                 message = f"{text} changes nothing: the rest of its test {why}"
-                line = _line_of(term.terms[position])
+                line = term.lines[position] if term.lines else _line_of(term.terms[position])
                 yield Finding(WARNING, "redundancy", message, (), (line,), examples.row(region))
 
 

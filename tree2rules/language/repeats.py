@@ -1,0 +1,101 @@
+"""Parsing each shape of line only once.
+
+The rules of a printed tree repeat a few shapes of line thousands of times, with other numbers in
+them. So the grammar is run on each shape, and its result is copied with the line's own numbers.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from lark import Token
+
+from tree2rules.language.nodes import Document, Fork, Junction, Label, Leaf, Statement, Term
+
+PARSED = "\x01"  # stands in the text for a rule that has been parsed
+_PRINTED_RULE = re.compile(r"(?m)^RULE ([0-9]+):\n  IF (.*(?:\n  AND .*)*)\n  THEN (.*)$")
+_NUMBER = re.compile(r"(?<![^ {\[])(-?[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)(?![^ ,}\]])")
+_MAY_HIDE_A_NUMBER = re.compile("[\"'“”‘’＂#＃]")
+
+
+class Repeats:
+    def __init__(self, parse: Callable[[str], Document | None]) -> None:
+        """`parse` gives None for text that is not valid."""
+        self._parse = parse
+        self._shapes = cache(self._terms_of), cache(self._leaf_of)
+        self._terms: dict[str, list[Term] | None] = {}  # by line, placed where it first stands
+        self.statements: list[Statement] = []
+
+    def abridged(self, text: str) -> str:
+        """With a mark for each printed rule, which goes to `statements`. No line moves."""
+        return "".join(self._pieces(text))
+
+    def _pieces(self, text: str) -> Iterator[str]:
+        end, line = 0, 1
+        for found in _PRINTED_RULE.finditer(text):
+            line += text.count("\n", end, found.start())
+            yield text[end : found.start()]
+            name, conditions, conclusion = found.groups()
+            lines = conditions.split("\n  AND ")
+            if statement := self._statement(line, name, lines, conclusion):
+                self.statements.append(statement)
+            yield PARSED + "\n" * (len(lines) + 1) if statement else found[0]
+            end, line = found.end(), line + len(lines) + 1
+        yield text[end:]
+
+    def _statement(
+        self, line: int, name: str, lines: list[str], conclusion: str
+    ) -> Statement | None:
+        terms, places = list[Term](), list[int]()
+        for number, text in enumerate(lines, line + 1):
+            if text not in self._terms:
+                self._terms[text] = self._copied(
+                    0, text, number, len("  AND " if terms else "  IF ")
+                )
+            if (parsed := self._terms[text]) is None:
+                return None
+            terms += parsed
+            places += [number] * len(parsed)
+        if (leaf := self._copied(1, conclusion, line + len(lines) + 1, len("  THEN "))) is None:
+            return None
+        label = Label(Token("RULE", "RULE", 0, line, 1), Token("NUMBER", name, 0, line, 6))
+        test = Junction(False, terms, places) if terms[1:] else terms[0]
+        return Statement(label, Token("IF", "IF", 0, line + 1, 3), test, leaf)
+
+    def _terms_of(self, shape: str) -> list[Term] | None:
+        """Another AND after it shows that the line is whole, and binds at least as tightly."""
+        document = self._parse(f"IF\n{shape}\nAND _ IS MISSING THEN _")
+        if document is None or len(document.statements) > 1:
+            return None
+        _, _, test, body = document.statements[0]
+        is_whole = isinstance(test, Junction) and not test.is_or and not isinstance(body, Fork)
+        return test.terms[:-1] if is_whole and isinstance(test, Junction) else None
+
+    def _leaf_of(self, shape: str) -> Leaf | None:
+        document = self._parse(f"ALWAYS\n{shape}")
+        if document is None or document != Document(statements=document.statements[:1]):
+            return None
+        return leaf if isinstance(leaf := document.statements[0].body, Leaf) else None
+
+    def _copied(self, kind: int, text: str, line: int, indent: int) -> Any:
+        """The syntax of the text's shape, where every number is 0, with the text's own tokens."""
+        pieces = [text] if _MAY_HIDE_A_NUMBER.search(text) else _NUMBER.split(text)
+        lengths = (len(piece) + 1 for piece in pieces[:-1:2])
+        zeros = [end - 1 for end in accumulate(lengths)]  # where the shape has each number
+        shifts = list(accumulate((len(number) - 1 for number in pieces[1::2]), initial=indent))
+
+        def copy(node: Any) -> Any:
+            if type(node) is Token:
+                start = (node.column or 1) - 1
+                n = bisect_left(zeros, start)
+                value = pieces[2 * n + 1] if zeros[n : n + 1] == [start] else node.value
+                place = start + shifts[n]
+                return Token(node.type, value, place, line, place + 1, line, 0, place + len(value))
+            if type(node) in (list, tuple):
+                return type(node)(map(copy, node))
+            return type(node)(*map(copy, node)) if isinstance(node, tuple) else node
+
+        return copy(self._shapes[kind]("0".join(pieces[::2])))
