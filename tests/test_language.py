@@ -179,12 +179,13 @@ def test_several_conditions_within_one_branch_of_a_category():
         (" [bad ", "\n  [bad "),
     ],
 )
-def test_printed_rules_read_as_they_do_in_any_other_layout(old, new):
+def test_printed_rules_read_as_they_do_in_any_other_layout(old, new, tmp_path):
     """Lines as `train` prints them are parsed once for each shape, and lower case is not."""
 
     def read(text):
+        (path := tmp_path / "m.rules").write_text(text)
         try:
-            return t2r.check(text).findings, t2r.parse(text).to_text()
+            return t2r.check(path).findings, t2r.load(path).to_text()
         except t2r.RuleError as error:
             return error.problems
 
