@@ -64,6 +64,17 @@ def test_check_finds_all_that_brute_force_does_and_its_examples_are_real(rules):
                 assert others[0] < own or finding.kind == "overlap"
 
 
+@pytest.mark.parametrize("blank", ["", ", missing as 1"])
+def test_among_many_overlapping_rules_only_the_covered_one_is_dead(blank):
+    header = "".join(f"FEATURE x{n}: number{blank}\n" for n in range(80))
+    rules = [f"IF x{2 * n} > 0 AND x{2 * n + 1} > 0 THEN c{n}" for n in range(40)]
+    rules += ["IF x0 > 0 AND x1 <= 0 THEN a", "IF x0 > 0 AND x1 < 5 AND x7 > 3 THEN b", "ELSE c"]
+    findings = check_source(RuleText(header + "\n".join(rules))).findings
+    assert [f.rules[0] for f in findings if f.level == "error"] == ["42"]
+    first, *losers = next(f.rules for f in findings if f.kind == "overlap")
+    assert (first, losers) == ("1", [str(n) for n in range(2, 41)])
+
+
 @st.composite
 def edits(draw):
     old, new = draw(rule_lists() | rule_lists(size=40)), draw(rule_lists())

@@ -115,9 +115,9 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Importing numba and polars makes many objects and no garbage. Sweeping them, as they are
-    # made and again at exit, would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
+    # Importing numba and polars, or loading large rules, makes many objects and no garbage.
+    # Sweeping them, as they are made and again at exit, would take a fifth of a command's time.
+    gc.set_threshold(2_000_000)
     # numba imports SciPy, if it is there, to look for linear algebra that no kernel uses. That
     # takes 0.26 s of the 1.2 s that `predict` needs for a small table.
     sys.modules["scipy.linalg"] = None  # type: ignore[assignment]

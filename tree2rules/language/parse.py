@@ -100,7 +100,7 @@ class Reader:
         self._declarations = Declarations(self._problems)
         self._clauses: dict[Comparison, Clause] = {}
         terms, leaves = contents(document)
-        uses = [use for term in terms for use in self._uses(term)]
+        uses = list(dict.fromkeys(use for term in terms for use in self._uses(term)))
         counted = [label for leaf in leaves if leaf.counts for label, _ in leaf.counts.pairs]
         outcomes = [leaf.outcome for leaf in leaves if not leaf.points]
         if decision := document.decision:

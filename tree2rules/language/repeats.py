@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token
 
@@ -87,15 +87,26 @@ class Repeats:
         zeros = [end - 1 for end in accumulate(lengths)]  # where the shape has each number
         shifts = list(accumulate((len(number) - 1 for number in pieces[1::2]), initial=indent))
 
-        def copy(node: Any) -> Any:
-            if type(node) is Token:
-                start = (node.column or 1) - 1
-                n = bisect_left(zeros, start)
-                value = pieces[2 * n + 1] if zeros[n : n + 1] == [start] else node.value
-                place = start + shifts[n]
-                return Token(node.type, value, place, line, place + 1, line, 0, place + len(value))
-            if type(node) in (list, tuple):
-                return type(node)(map(copy, node))
-            return type(node)(*map(copy, node)) if isinstance(node, tuple) else node
+        line_of_text = _Line(line, dict(zip(zeros, pieces[1::2], strict=True)), zeros, shifts)
+        return _copy(self._shapes[kind]("0".join(pieces[::2])), line_of_text)
 
-        return copy(self._shapes[kind]("0".join(pieces[::2])))
+
+class _Line(NamedTuple):
+    number: int
+    numbers: dict[int, str]  # by their place in the shape
+    zeros: list[int]  # those places, in order
+    shifts: list[int]  # how far each piece of the line lies beyond its place in the shape
+
+
+def _copy(node: Any, line: _Line) -> Any:
+    kind = type(node)
+    if kind is Token:
+        start = node.column - 1
+        value = line.numbers.get(start, node.value)
+        place = start + line.shifts[bisect_left(line.zeros, start)]
+        end = place + len(value)
+        return Token(node.type, value, place, line.number, place + 1, line.number, 0, end)
+    if not isinstance(node, list | tuple):
+        return node
+    parts = [part and _copy(part, line) for part in node]
+    return kind(parts) if kind in (list, tuple) else kind(*parts)

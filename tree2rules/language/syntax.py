@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -266,6 +266,7 @@ def _with_repeats(text: str) -> Document | None:
     return document
 
 
+@lru_cache(1)  # a command that checks or rewrites a file has just loaded it
 def parse_syntax(text: str) -> Document | list[Problem]:
     """The document, or the first syntax error of each rule that has one."""
     problems: list[Problem] = []

@@ -1,6 +1,6 @@
 """Ordered rules to a predictor: a few overrides in front of a tree, linear in their size."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from tree2rules.core.rule import Clause, Region, RuleSet, Test, clauses, narrowe
 from tree2rules.core.slot_values import SlotValues
 from tree2rules.core.tree import Ints, Tree, TreeBuilder
 from tree2rules.logic.search import Search, Undecided
-from tree2rules.logic.splits import Askers, clean_split, split_along
+from tree2rules.logic.splits import Askers, Split, clean_split, split_along
 
 _SHORT_LIST = 32  # this many rules before an ELSE read better as they are than as a tree
 _NO_RULE = -1
@@ -111,7 +111,7 @@ class _Compiler:
         if self._default != _NO_RULE and 0 < len(rules) <= _SHORT_LIST:
             return len(self.live)
         # A split that cuts through a rule copies it to both sides.
-        copies_left, last_copied = 2 * len(rules), 0
+        copies_left, last_copied, is_whole = 2 * len(rules), 0, True
         queue: deque[tuple[list[int], Region]] = deque([(rules, {})])
         while queue:
             rules, region = queue.popleft()
@@ -122,9 +122,9 @@ class _Compiler:
                 if draft.slot_at[-1] == _NO_RULE:
                     draft.holes.append(region)
                 continue
-            name, branches, shares = self._split(rules, region, untested)
+            name, (branches, shares) = self._split(rules, region, untested, is_whole)
             if (copies := sum(map(len, shares)) - len(rules)) > 0:
-                copies_left -= copies
+                copies_left, is_whole = copies_left - copies, False
                 last_copied = max([last_copied, *set(shares[0]).intersection(shares[1])])
             if copies_left < 0:
                 return self.live.index(last_copied) + 1
@@ -143,49 +143,34 @@ class _Compiler:
         return [], ()
 
     def _split(
-        self, rules: list[int], region: Region, untested: Test
-    ) -> tuple[str, list[Condition], list[list[int]]]:
-        """The feature, the branches, and the rules that each branch keeps."""
+        self, rules: list[int], region: Region, untested: Test, is_whole: bool
+    ) -> tuple[str, Split]:
+        """`is_whole` says that no split has cut through a rule, so each lies within the region."""
         options = []
         for name, condition in clauses(untested):
             feature = self._schema[name]
             known = region.get(name, feature.anything)
             askers = self._askers(rules, name, known)
-            if known not in askers and (
-                branches := clean_split(feature, known, askers, self._counts)
-            ):
-                return name, branches, _share_cleanly(askers, branches)
-            options.append((name, split_along(known, condition), askers))
-        shared = [(name, branches, _share(askers, branches)) for name, branches, askers in options]
-        return min(shared, key=lambda option: sum(map(len, option[2])))
+            askers = askers if is_whole else _within(known, askers)
+            if known not in askers and (split := clean_split(feature, known, askers, self._counts)):
+                return name, split
+            options.append((name, (known, condition, askers)))
+        splits = [(name, split_along(*option)) for name, option in options]
+        return min(splits, key=lambda option: sum(map(len, option[1].shares)))
 
     def _askers(self, rules: list[int], name: str, known: Condition) -> Askers:
-        written: dict[Condition, list[int]] = {}
+        askers = defaultdict[Condition, list[int]](list)
         for index in rules:
-            written.setdefault(self._asks[index].get(name, known), []).append(index)
-        askers: dict[Condition, list[int]] = {}
-        for condition, indexes in written.items():
-            askers.setdefault(known & condition, []).extend(indexes)
+            askers[self._asks[index].get(name, known)].append(index)
         return askers
 
 
-def _share(askers: Askers, branches: list[Condition]) -> list[list[int]]:
-    return [
-        sorted(
-            index
-            for condition, indexes in askers.items()
-            if not is_empty(condition & branch)
-            for index in indexes
-        )
-        for branch in branches
-    ]
-
-
-def _share_cleanly(askers: Askers, branches: list[Condition]) -> list[list[int]]:
-    """As `_share`, but without trying every pair when each category has its own branch."""
-    if len(branches) > 2 and askers.keys() <= set(branches):
-        return [sorted(askers.get(branch, ())) for branch in branches]
-    return _share(askers, branches)
+def _within(known: Condition, askers: Askers) -> Askers:
+    narrower = defaultdict[Condition, list[int]](list)
+    for condition, indexes in askers.items():
+        if not is_empty(part := known & condition):
+            narrower[part] += indexes
+    return narrower
 
 
 def _refuse_gaps(holes: list[Region], overrides: list[Test], most_gaps: int) -> None:

@@ -15,21 +15,19 @@ from tree2rules.core.rule import (
     RuleSet,
     Test,
     clauses,
-    passes,
     with_two_valued_booleans,
 )
-from tree2rules.kinds.words import spell, spell_rule_name
-from tree2rules.language.nodes import Junction, Leaf, Not, Term
+from tree2rules.kinds.words import spell_rule_name
+from tree2rules.language.formulas import text_of
+from tree2rules.language.nodes import Comparison, Junction, Leaf, Not, Term
 from tree2rules.language.notation import Notation
 from tree2rules.language.parse import Reader, contents
 from tree2rules.logic.compile import Gap, compile_rules
 from tree2rules.logic.gaps import describe_gap
-from tree2rules.logic.overlaps import rivals
 from tree2rules.logic.search import Search, Undecided, Witnesses
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
 _MOST_GAPS = 10
-_MOST_NAMED = 5
 
 
 class Finding(NamedTuple):
@@ -52,11 +50,6 @@ def about(
     return Finding(level, kind, f"{titled(rules[0])} {message}", names, lines, row)
 
 
-def _listed(rules: list[Rule]) -> str:
-    named = ", ".join(f"{titled(rule)} (line {rule.line})" for rule in rules[:_MOST_NAMED])
-    return named + (f" and {len(rules) - _MOST_NAMED} more" if len(rules) > _MOST_NAMED else "")
-
-
 def find_gaps(rule_set: RuleSet) -> tuple[list[Finding], Predictor]:
     """The gaps, and a predictor in which one more rule at the end takes their rows."""
     try:
@@ -72,59 +65,6 @@ def find_gaps(rule_set: RuleSet) -> tuple[list[Finding], Predictor]:
         findings = [Finding(ERROR, "undecided", str(error), (), (rule_set.rules[-1].line,))]
     rest = Rule("", (), rule_set.rules[0].outcome)
     return findings, compile_rules(replace(rule_set, rules=(*rule_set.rules, rest)))
-
-
-def find_shadows(rule_set: RuleSet, predictor: Predictor) -> Iterator[Finding]:
-    """Rules that never fire, and rules that take rows from later ones with other outcomes."""
-    search, examples = Search(), Witnesses(rule_set.schema)
-    losers: dict[str, list[tuple[Rule, Region]]] = {}  # by the earlier rule that takes their rows
-
-    def example(region: Region, rules: list[Rule]) -> Row:
-        return examples.row(region, {c.feature for rule in rules for c in clauses(rule.conditions)})
-
-    for rule, positions in zip(rule_set.rules, rivals(rule_set, predictor), strict=True):
-        earlier = [rule_set.rules[position] for position in positions]
-        try:
-            if (region := search.region({}, rule.conditions, ())) is None:
-                message = "can never fire: its conditions contradict each other"
-                yield about(ERROR, "contradiction", message, [rule])
-                continue
-            meetings = [
-                (other, shared)
-                for other in earlier
-                if (shared := search.region({}, rule.conditions + other.conditions, ())) is not None
-            ]
-            others = [other for other, _ in meetings]
-            if (
-                others
-                and search.region({}, rule.conditions, [o.conditions for o in others]) is None
-            ):
-                row = example(region, others)
-                values = examples.values(
-                    region, [c.feature for o in others for c in clauses(o.conditions)]
-                )
-                others.sort(key=lambda other: not passes(other.conditions, values))
-                message = f"can never fire: all of its rows are taken by {_listed(others)}"
-                level = NOTE if rule.name == ELSE else ERROR  # a spare ELSE does no harm
-                yield about(level, "dead rule", message, [rule, *others], row)
-            elif rule.conditions:
-                for other, shared in meetings:
-                    if other.outcome != rule.outcome and examples.has_real_row(shared):
-                        losers.setdefault(other.name, []).append((rule, shared))
-        except Undecided:
-            message = "is too entangled with earlier rules to decide whether it can fire"
-            yield about(ERROR, "undecided", message, [rule])
-    for rule in (rule for rule in rule_set.rules if rule.name in losers):
-        later = [loser for loser, _ in losers[rule.name]]
-        row = example(losers[rule.name][0][1], [])
-        if len(later) == 1:
-            message = (
-                f"({spell(later[0].outcome)}) loses rows to another outcome in {_listed([rule])}"
-            )
-            yield about(NOTE, "overlap", message, [*later, rule], row)
-        else:
-            message = f"({spell(rule.outcome)}) takes rows from another outcome in {_listed(later)}"
-            yield about(NOTE, "overlap", message, [rule, *later], row)
 
 
 def find_in_groups(rule_set: RuleSet, leaves: Sequence[Sequence[Leaf]]) -> Iterator[Finding]:
@@ -161,6 +101,8 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
         if not isinstance(term, Junction):
             continue
         stack += [inner for inner in term.terms if isinstance(inner, Junction | Not)]
+        if not term.is_or and _names_differ(term.terms):
+            continue
         tests = {
             position: with_two_valued_booleans(reader.test(inner), reader.schema)
             for position, inner in enumerate(term.terms)
@@ -180,6 +122,12 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
                 message = f"{text} changes nothing: the rest of its test {why}"
                 line = term.lines[position] if term.lines else _line_of(term.terms[position])
                 yield Finding(WARNING, "redundancy", message, (), (line,), examples.row(region))
+
+
+def _names_differ(terms: list[Term]) -> bool:
+    """A quick way to pass over the rules of a tree, which name each feature once."""
+    names = {text_of(term.name) for term in terms if isinstance(term, Comparison)}
+    return len(names) == len(terms)
 
 
 def _where_needless(search: Search, test: Test, others: list[Test], is_or: bool) -> Region | None:

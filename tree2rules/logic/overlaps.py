@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tree2rules.core.schema import Schema
 from tree2rules.core.tree import Flags, Tree
 
 _UNBOUNDED = -math.inf, math.inf, -1
+_CATEGORY_BITS = 60
 
 
 def box_of(test: Test) -> Region:
@@ -48,21 +49,35 @@ class LeafFinder:
                     stack.append((child, {**region, name: part}))
 
 
-def rivals(rule_set: RuleSet, predictor: Predictor) -> list[list[int]]:
-    """For each rule, earlier rules that include every one which decides a row that it matches."""
-    finder, slot_at = LeafFinder(predictor.router.tree), predictor.router.slot_at.tolist()
-    last_override = predictor.router.overrides[-1][0] if predictor.router.overrides else -1
+class Rivals(NamedTuple):
+    """Earlier rules that include every one which decides a row that a rule matches."""
+
+    positions: list[int]
+    doubtful: set[int]  # those of them that may share no row with it
+
+
+def rivals(rule_set: RuleSet, predictor: Predictor) -> list[Rivals]:
+    router = predictor.router
+    finder, slot_at = LeafFinder(router.tree), router.slot_at.tolist()
+    leaf_of = {slot_at[leaf]: region for leaf, region in finder.leaves_in({})}
+    tests = dict(router.overrides)
+    overrides, boxes = np.array([*tests], np.int64), Boxes(rule_set.schema, [*tests.values()])
+    rough = {position for position, test in tests.items() if not boxes.is_exact(test)}
     found = []
     for index, rule in enumerate(rule_set.rules):
-        box = box_of(rule.conditions)
-        earlier = {
-            n
-            for n, test in predictor.router.overrides
-            if n < index and restrict(test, box) is not None
-        }
-        if index > last_override:
-            earlier.update(n for leaf, _ in finder.leaves_in(box) if (n := slot_at[leaf]) < index)
-        found.append(sorted(earlier))
+        box, earlier, doubtful = box_of(rule.conditions), list[int](), set[int]()
+        if overrides.size:
+            meeting = overrides[boxes.meeting(rule.conditions)]
+            earlier = meeting[meeting < index].tolist()
+            doubtful = (
+                rough.intersection(earlier) if boxes.is_exact(rule.conditions) else {*earlier}
+            )
+            if apart := {n for n in doubtful if restrict(tests[n], box) is None}:
+                earlier, doubtful = [n for n in earlier if n not in apart], doubtful - apart
+        if not (overrides.size and index <= overrides[-1]) and leaf_of.get(index) != box:
+            in_tree = {n for leaf, _ in finder.leaves_in(box) if (n := slot_at[leaf]) < index}
+            earlier, doubtful = sorted({*earlier, *in_tree}), doubtful | in_tree
+        found.append(Rivals(earlier, doubtful))
     return found
 
 
@@ -87,8 +102,23 @@ class Boxes:
             high = math.inf if condition.passes(math.inf) else (condition.cuts or (-math.inf,))[-1]
             return low, high, int(condition.missing)
         codes = self._schema[name].codes
-        bits = {1 << 1 + codes[v] % 60 for v in codes if condition.passes(v)}
+        bits = {1 << 1 + codes[v] % _CATEGORY_BITS for v in codes if condition.passes(v)}
         return math.inf, -math.inf, sum(bits) | condition.missing | condition.others << 61
+
+    def is_exact(self, test: Test) -> bool:
+        """Whether its outline holds no other rows. Two such tests meet if their outlines do."""
+        return len(box_of(test)) == len(test) and all(map(self._is_exact, box_of(test).items()))
+
+    def _is_exact(self, clause: tuple[str, Condition]) -> bool:
+        name, condition = clause
+        if isinstance(condition, Numbers):
+            is_whole = (
+                len(condition.cuts) + condition.lowest <= 2 and -math.inf not in condition.cuts
+            )
+        else:
+            codes = self._schema[name].codes
+            is_whole = len(codes) <= _CATEGORY_BITS and condition.listed <= codes.keys()
+        return is_whole and not is_empty(condition)
 
     def set(self, index: int, test: Test) -> None:
         old, new = self._boxes[index], box_of(test)

@@ -80,7 +80,7 @@ class Witnesses:
     """Plain-looking rows in regions. Regions share most of their conditions, so it remembers."""
 
     def __init__(self, schema: Schema) -> None:
-        self.schema, self._has_formulas = schema, any(f.formula for f in schema.features)
+        self.schema, self.has_formulas = schema, any(f.formula for f in schema.features)
         self._value = cache(lambda name, condition: _example(schema[name], condition))
 
     def values(self, region: Region, names: Iterable[str] = ()) -> Row:
@@ -105,7 +105,7 @@ class Witnesses:
         return solved([schema[name] for name in region if schema[name].formula], region, row)
 
     def has_real_row(self, region: Region) -> bool:
-        return not self._has_formulas or self.real_values(region) is not None
+        return not self.has_formulas or self.real_values(region) is not None
 
     def cells(self, values: Row) -> Row:
         return {name: cell_of(self.schema[name], value) for name, value in values.items()}

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Mapping
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 
-from tree2rules.core.condition import Categories, Condition, Numbers
+from tree2rules.core.condition import Categories, Condition, Numbers, is_empty
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Ints
 
@@ -18,9 +19,18 @@ _Groups = list[list[Condition]]
 _MANY_CUTS = 64
 
 
-def clean_split(
-    feature: Feature, known: Condition, askers: Askers, counts: Ints
-) -> list[Condition] | None:
+class Split(NamedTuple):
+    branches: list[Condition]
+    shares: list[list[int]]  # the rules that each branch keeps
+
+
+def _shared(branches: list[Condition], sides: list[_Groups], askers: Askers) -> Split:
+    """`sides` are the groups that lie within each branch. A last branch may have none."""
+    shares = [sorted(chain.from_iterable(map(askers.__getitem__, chain(*side)))) for side in sides]
+    return Split(branches, shares + [[]] * (len(branches) - len(sides)))
+
+
+def clean_split(feature: Feature, known: Condition, askers: Askers, counts: Ints) -> Split | None:
     """Branches such that each condition lies within one, if there are any."""
     if feature.is_number:
         return _number_split(askers, counts)
@@ -29,13 +39,20 @@ def clean_split(
         return None
     unions = [reduce(or_, group) for group in groups]
     if all(_n_values(feature, union) == 1 for union in unions):
-        return _one_branch_each(known, unions)
-    left = reduce(or_, unions[: _best_boundary(groups, range(1, len(groups)), askers, counts)])
-    return [left, ~left]
+        return _shared(_one_branch_each(known, unions), [[group] for group in groups], askers)
+    boundary = _best_boundary(groups, range(1, len(groups)), askers, counts)
+    left = reduce(or_, unions[:boundary])
+    return _shared([left, ~left], [groups[:boundary], groups[boundary:]], askers)
 
 
-def split_along(known: Condition, condition: Condition) -> list[Condition]:
-    """Two branches that part `known` at an edge of `condition`."""
+def split_along(known: Condition, condition: Condition, askers: Askers) -> Split:
+    """Two branches that part `known` at an edge of `condition`. A rule may be kept by both."""
+    branches = _branches_along(known, condition)
+    sides = [[[c for c in askers if not is_empty(c & branch)]] for branch in branches]
+    return _shared(branches, sides, askers)
+
+
+def _branches_along(known: Condition, condition: Condition) -> list[Condition]:
     if isinstance(condition, Categories):
         return [condition, ~condition]
     for cut in condition.cuts:
@@ -45,7 +62,7 @@ def split_along(known: Condition, condition: Condition) -> list[Condition]:
     return [Numbers.at_most(math.inf), ~Numbers.at_most(math.inf)]
 
 
-def _number_split(askers: Askers, counts: Ints) -> list[Condition] | None:
+def _number_split(askers: Askers, counts: Ints) -> Split | None:
     spans = sorted(
         (c.cuts[0] if not c.lowest else -math.inf, _top(c), not c.lowest, c)
         for c in askers
@@ -73,7 +90,7 @@ def _number_split(askers: Askers, counts: Ints) -> list[Condition] | None:
         return None
     boundary = _best_boundary(groups, boundaries, askers, counts)
     low = Numbers.at_most(tops[boundary - 1], last < boundary)
-    return [low, ~low]
+    return _shared([low, ~low], [groups[:boundary], groups[boundary:]], askers)
 
 
 def _top(condition: Numbers) -> float:

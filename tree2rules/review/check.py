@@ -34,6 +34,7 @@ from tree2rules.logic.monotone import (
     violations,
 )
 from tree2rules.logic.search import Undecided, Witnesses
+from tree2rules.logic.shadows import find_shadows
 from tree2rules.reports import Report, ReportTable
 from tree2rules.review.counting import Tally, hand_written, has_target
 
@@ -83,7 +84,7 @@ def check_source(
         invalid = [Finding(ERROR, "invalid", p.message, (), (p.line,)) for p in error.problems]
         return CheckReport(False, source.filename, invalid)
     findings, predictor = logic.find_gaps(rule_set)
-    findings += [*logic.find_shadows(rule_set, predictor), *logic.find_redundancies(reader)]
+    findings += [*find_shadows(rule_set, predictor), *logic.find_redundancies(reader)]
     findings += _on_unknown_values(rule_set, predictor)
     findings += logic.find_in_groups(rule_set, reader.sum_reader.leaves)
     if rule_set.stale:

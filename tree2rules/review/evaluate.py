@@ -108,7 +108,7 @@ def _scored(
     tallies = {
         name: Tally(predictor, data, target, weights, None, needed) for name, data in tables.items()
     }
-    earlier = rivals(rule_set, predictor)
+    earlier = [each.positions for each in rivals(rule_set, predictor)]
     overlap = any(
         is_shadowed and rule.name != ELSE
         for rule, is_shadowed in zip(rule_set.rules, earlier, strict=True)

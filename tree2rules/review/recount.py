@@ -38,7 +38,7 @@ def recounted(rule_set: RuleSet, predictor: Predictor, tally: Tally) -> RuleSet:
         rules = (*rules[:-1], rule_set.rules[-1])
         total = replace(total, groups=tuple(_counted_group(group, tally) for group in total.groups))
     counted = RuleSet(schema, rules, rule_set.comments, seal=rule_set.seal, sum=total)
-    overlapping = bool(total) or any(rivals(rule_set, predictor))
+    overlapping = bool(total) or any(each.positions for each in rivals(rule_set, predictor))
     return replace(counted, fingerprint=fingerprint(counted_rules(counted), overlapping))
 
 
