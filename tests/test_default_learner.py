@@ -248,3 +248,21 @@ def test_the_reference_tables_give_tens_of_rules():
     assert model.simplify(computers).evaluate(computers).overall["r2"][0] > 0.75
     weather = SHARED / "j48" / "weather.nominal.csv"
     assert t2r.train(weather, "play").evaluate(weather).overall["accuracy"] == [1]
+
+
+@pytest.mark.slow
+def test_a_column_that_matters_only_beside_another_is_found_among_hundreds():
+    X = np.random.default_rng(0).normal(size=(3000, 400))
+    y = (X[:, 350] > 0) & (X[:, 17] > -0.5) | (X[:, 350] <= 0) & (X[:, 17] <= -1.5)
+    model = t2r.train(X[:1500], y[:1500])
+    assert (model.predict(X[1500:]) == y[1500:]).mean() > 0.97
+    assert model.n_leaves <= 5
+
+
+@pytest.mark.slow
+def test_each_of_many_classes_gets_its_rule():
+    X = np.random.default_rng(0).integers(8, size=(6000, 5))
+    y = np.char.add("c", (8 * X[:, 1] + X[:, 3]).astype(str))
+    model = t2r.train(X[:3000], y[:3000])
+    assert (model.predict(X[3000:]) == y[3000:]).all()
+    assert model.n_leaves == 64

@@ -35,7 +35,10 @@ class Examples:
 
     def subset(self, rows: Flags | Ints) -> "Examples":
         weights = None if self.weights is None else self.weights[rows]
-        return Examples(self.schema, self.matrix[rows], self.targets[rows], weights)
+        positions = np.arange(self.n_rows)[rows]
+        is_by_column = self.matrix.flags.f_contiguous  # learners read it so, and it should stay so
+        matrix = self.matrix.T.take(positions, axis=1).T if is_by_column else self.matrix[rows]
+        return Examples(self.schema, matrix, self.targets[rows], weights)
 
 
 def _column_of(table: Table, column: Any, role: str) -> tuple[Table, int]:

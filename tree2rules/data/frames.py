@@ -53,10 +53,10 @@ class PolarsTable(Table):
         return distinct_in(self.frame.to_series(column))
 
     def holds_times(self, column: int) -> bool:
-        return self.frame.dtypes[column].is_temporal()
+        return self.frame.to_series(column).dtype.is_temporal()
 
     def order_of(self, column: int) -> list[Any]:
-        dtype = self.frame.dtypes[column]
+        dtype = self.frame.to_series(column).dtype
         return dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []
 
     def row(self, number: int) -> Sequence[Any]:

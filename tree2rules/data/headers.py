@@ -46,7 +46,7 @@ def find_header(file: File, rows: Sequence[Cells], lines: Sequence[int]) -> Head
 
 
 def filled_width(row: Sequence[str | None]) -> int:
-    return max((place + 1 for place, cell in enumerate(row) if cell and cell.strip()), default=0)
+    return next((n for n in range(len(row), 0, -1) if (row[n - 1] or "").strip()), 0)
 
 
 def looks_like_number(cell: str | None) -> bool:
@@ -90,6 +90,8 @@ def _is_like_the_rest(first: Cells, rest: Sequence[Cells]) -> bool:
     """Numbers stand above numbers, and each word comes again below. 0, 1, 2 are pandas' names."""
     names = [word_of(cell or "") for cell in first]
     if list(filter(None, names)) == list(map(str, range(len(list(filter(None, names)))))):
+        return False
+    if not any(map(looks_like_number, names)):
         return False
     pairs = [
         pair for pair in zip(names, _columns(rest), strict=False) if pair[0] not in MISSING_MARKS

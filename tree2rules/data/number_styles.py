@@ -81,11 +81,12 @@ class DecimalMarks:
 
     def takes_plain_numbers(self, column: int, cells: pl.Series) -> bool:
         """For cells that could all be plain numbers: whether they are."""
-        if not cells.str.contains(POINT, literal=True).any():
+        mark = self._given or self._decided.get(column)
+        if mark == POINT or not cells.str.contains(POINT, literal=True).any():
             return True
-        if column not in self._decided and self._separator == COMMA and not self._given:
-            self._decided[column] = POINT
-        return (self._given or self._decided.get(column)) == POINT
+        if mark is None and self._separator == COMMA:
+            mark = self._decided[column] = POINT
+        return mark == POINT
 
     def rewritten(self, column: int, cells: pl.Series) -> pl.Series:
         readings = Readings(cells)

@@ -1,9 +1,11 @@
 """A table whose cells are text as a person typed it, so that codes keep their spelling."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
 from tree2rules.core.errors import DataError
@@ -12,6 +14,8 @@ from tree2rules.data.frames import PolarsTable, distinct_in
 from tree2rules.data.number_styles import DecimalMarks, UnclearNumber
 from tree2rules.data.table import Distinct
 from tree2rules.kinds.cells import MISSING_MARKS
+
+_WITHOUT_WORDS = re.compile("[^a-z]*(e[^a-z]*)?")
 
 
 class Verbatim(NamedTuple):
@@ -41,8 +45,8 @@ class TextTable(PolarsTable):
     def floats(self, column: int) -> Floats | None:
         cells = self.frame.to_series(column)
         # The first cells spare a column of words the cast of all the others.
-        start = cells.head(20).str.strip_chars().str.to_lowercase()
-        if not (start.str.contains(r"^[^a-z]*(e[^a-z]*)?$") | start.is_in(MISSING_MARKS)).all():
+        start = (cell.strip().lower() for cell in cells.head(20).to_list() if cell)
+        if not all(_WITHOUT_WORDS.fullmatch(cell) or cell in MISSING_MARKS for cell in start):
             return None
         numbers = _cast(cells)
         if numbers is not None and self.marks.takes_plain_numbers(column, cells):
@@ -77,5 +81,7 @@ class TextTable(PolarsTable):
 
 def _cast(cells: pl.Series) -> Floats | None:
     numbers = cells.cast(pl.Float64, strict=False)
-    is_whole = numbers.null_count() == cells.null_count() and not numbers.is_nan().any()
-    return numbers.to_numpy() if is_whole else None
+    if numbers.null_count() != cells.null_count():
+        return None
+    floats = numbers.to_numpy()
+    return floats if np.count_nonzero(floats != floats) == cells.null_count() else None

@@ -57,12 +57,18 @@ class BinnedTree:
         histograms.descend(table.columns.by_column, column, self.left, self.goes_left, top, reached)
         return reached
 
+    def leaf_sums(self, leaves: Rows, lines: Floats) -> Floats:
+        """Each line of values, summed by the leaf of their rows."""
+        sums = np.zeros((len(lines), self.size))
+        histograms.add_by_leaf(leaves, np.ascontiguousarray(lines), sums)
+        return sums
+
     def sums(self, leaves: Rows, statistics: Floats) -> Floats:
         """For each node, the statistics of the rows that reach it."""
-        sums = np.stack([np.bincount(leaves, row, self.size) for row in statistics.T], axis=1)
+        sums = np.ascontiguousarray(self.leaf_sums(leaves, statistics.T).T)
         for node in reversed(self.splits):
             sums[node] = sums[self.left[node]] + sums[self.left[node] + 1]
-        return sums  # type: ignore[return-value]
+        return sums
 
     def pruned(self, is_leaf: Flags, replacement: Ints | None = None) -> "BinnedTree":
         """In breadth-first order, with each node's place taken by its replacement."""

@@ -84,6 +84,7 @@ class Binning:
 @dataclass(frozen=True, eq=False)
 class BinnedTable:
     binnings: tuple[Binning, ...]
+    sizes: Ints  # of each binning
     columns: Columns
 
     @staticmethod
@@ -93,10 +94,11 @@ class BinnedTable:
             cells = np.ascontiguousarray(examples.matrix[:, position])
             binnings.append(_binning(feature, cells))
             by_column[position] = binnings[-1].bins(cells)
-        starts = np.cumsum([0, *(binning.size for binning in binnings)])
+        sizes = np.array([binning.size for binning in binnings], np.int64)
         is_number = np.array([feature.is_number for feature in examples.schema.features])
         by_row, every = np.ascontiguousarray(by_column.T), np.arange(len(binnings))
-        return BinnedTable(tuple(binnings), Columns(by_row, by_column, starts, is_number, every))
+        columns = Columns(by_row, by_column, np.append(0, sizes.cumsum()), is_number, every)
+        return BinnedTable(tuple(binnings), sizes, columns)
 
     @property
     def n_rows(self) -> int:
@@ -104,14 +106,18 @@ class BinnedTable:
 
     @property
     def most_bins(self) -> int:
-        return int(np.diff(self.columns.starts).max())
+        return int(self.sizes.max())
 
     def with_rows(self, by_row: Bins) -> "BinnedTable":
         by_column = np.ascontiguousarray(by_row.T)
         return replace(self, columns=self.columns._replace(by_row=by_row, by_column=by_column))
 
     def with_candidates(self, candidates: Ints) -> "BinnedTable":
-        return replace(self, columns=self.columns._replace(candidates=candidates))
+        """The other columns take no room in a histogram."""
+        starts = np.zeros_like(self.columns.starts)
+        starts[candidates + 1] = self.sizes[candidates]
+        columns = self.columns._replace(candidates=candidates, starts=starts.cumsum())
+        return replace(self, columns=columns)
 
     def left_rows(self, split: Split) -> Flags:
         passing: Flags = split.goes_left.take(self.columns.by_column[split.column])

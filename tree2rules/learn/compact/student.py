@@ -13,6 +13,7 @@ from tree2rules.learn.compact.binned_tree import (
     statistics_of,
 )
 from tree2rules.learn.compact.bins import Split
+from tree2rules.learn.compact.sketches import sketched
 from tree2rules.learn.compact.soft_labels import SoftLabels
 from tree2rules.learn.compact.subtrees import Subtrees
 from tree2rules.learn.kernels.conditions import Values
@@ -33,11 +34,15 @@ class Student:
         self.table, self.limits = soft.table, limits
         self.statistics = statistics_of(weights, soft.counts, weighted)
         self.rows = np.arange(self.table.n_rows, dtype=np.int32)
-        self._grower = GreedyGrower(self.table, self.statistics.shape[1], limits.max_leaves)
+        sketch = sketched(weighted)
+        self._sketch = (
+            self.statistics if sketch is weighted else statistics_of(weights, soft.counts, sketch)
+        )
+        self._grower = GreedyGrower(self.table, self._sketch.shape[1], limits.max_leaves)
 
     def greedy(self, rows: Rows, limits: Limits) -> tuple[BinnedTree, Floats]:
         """A tree in order of growth, and the sums at its nodes."""
-        tree = self._grower.grow(self.table, self.statistics, rows, limits)
+        tree = self._grower.grow(self.table, self._sketch, rows, limits)
         return tree, self._grower.nodes.sums[: tree.size].copy()
 
     def greedy_curve(self) -> Floats:
@@ -46,7 +51,7 @@ class Student:
         return Subtrees(tree, explained(sums), np.zeros(tree.size, np.bool_)).explained
 
     def best_splits(self, rows: Rows, limits: Limits) -> list[tuple[float, Split]]:
-        return self._grower.best_splits(self.table, self.statistics, rows, limits)
+        return self._grower.best_splits(self.table, self._sketch, rows, limits)
 
     def sums(self, tree: BinnedTree) -> Floats:
         return tree.sums(tree.leaves(self.table), self.statistics)
@@ -72,7 +77,7 @@ class Student:
         return tree
 
     def _best_ahead(self, rows: Rows, limits: Limits, price: float) -> Split | None:
-        total = self.statistics.take(rows, axis=0).sum(axis=0, keepdims=True)
+        total = self._sketch.take(rows, axis=0).sum(axis=0, keepdims=True)
         best, chosen = explained(total)[0] - price, None
         below = limits._replace(min_gain=0.4 * price)
         for _, split in self.best_splits(rows, limits._replace(min_gain=0.02 * price))[:_RIVALS]:

@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tree2rules.core.tree import Floats
+from tree2rules.core.tree import Floats, Ints
 from tree2rules.learn.compact.binned_tree import BinnedTree, GreedyGrower, statistics_of
 from tree2rules.learn.compact.bins import BinnedTable
 from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.folds import folds
-from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, Limits, Rows
+from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, WIDE, Limits, Rows
 from tree2rules.learn.settings import Progress
 from tree2rules.learn.threads import in_parallel
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 9000  # rows; a large table needs only one fold
 _ENOUGH_OF_A_RARE_CLASS = 300
+_MANY_CLASSES = 30
 _MOST_ROUNDS = 200
 _PATIENCE = 10  # rounds
 # In those rounds, as a share of all so far. A large table keeps gaining detail that is too fine
@@ -35,6 +36,9 @@ _CATEGORY_PRICE = 0.7  # the chi-square that each category adds by chance, a lit
 _SMOOTHING = 0.5
 _ROW_SHARE = 0.6
 _COLUMN_SHARE = 0.5
+_WIDE_ROUNDS = 0, 6, 20, 60
+_WIDE_LEAVES = 5
+_MOST_PROMISING = 50  # columns, by their next split and again by their gains so far
 
 
 class Fold(NamedTuple):
@@ -72,6 +76,8 @@ def folds_of(sample: Sample) -> list[Fold]:
     if sample.has_rare_class:
         rarer = np.bincount(sample.examples.targets).min()
         enough = max(enough, _ENOUGH_OF_A_RARE_CLASS * sample.n_rows // rarer)
+    if sample.n_classes > _MANY_CLASSES:  # each fold's model then costs as much as many others
+        enough = min(enough, max(enough * _MANY_CLASSES // sample.n_classes, sample.n_rows // 3))
     pairs = folds(sample.examples, np.arange(sample.n_rows), _FOLDS, enough)
     return [Fold(*(rows.astype(np.int32) for rows in pair)) for pair in pairs]
 
@@ -116,6 +122,7 @@ class Booster:
         self._trees: list[tuple[BinnedTree, Floats]] = []
         self._n_kept = 0
         self.column_gains = np.zeros(len(sample.table.binnings))
+        self._promising = sample.table.columns.candidates
         self._start = self._first_scores()
         self._scores = self._start.repeat(sample.n_rows, axis=1)
         self.best_scores = self._scores.copy()
@@ -165,23 +172,31 @@ class Booster:
         limits = Limits(_LEAVES, 8, 2.0, _SIGNIFICANCE * noise, _CATEGORY_PRICE * noise, _SMOOTHING)
         rows = self._fold.training
         rows = rows[self._generator.random(len(rows), np.float32) < _ROW_SHARE]
-        tree = self._grower.grow(self._some_columns(), statistics, rows, limits)
+        tree = self._grown(rows, limits)
         np.add.at(self.column_gains, tree.column[tree.splits], self._grower.nodes.gain[tree.splits])
-        leaves = tree.leaves(sample.table).astype(np.intp)
-        steps, curvatures = (
-            np.array([np.bincount(leaves, line, tree.size) for line in lines])
-            for lines in (gradients, hessians)
-        )
+        leaves = tree.leaves(sample.table)
+        steps, curvatures = (tree.leaf_sums(leaves, lines) for lines in (gradients, hessians))
         steps = (self._rate * (steps / (curvatures + _SMOOTHING)).clip(-4, 4)).astype(np.float32)
         self._trees.append((tree, steps))
         self._scores += steps.take(leaves, axis=1)
         self._predicted = self._expected(self._scores)
 
-    def _some_columns(self) -> BinnedTable:
-        table = self._sample.table
-        size = len(table.binnings)
-        wanted = max(int(size * _COLUMN_SHARE), min(size, _LEAST_COLUMNS))
-        return table.with_candidates(np.sort(self._generator.permutation(size)[:wanted]))
+    def _grown(self, rows: Rows, limits: Limits) -> BinnedTree:
+        """Only a few rounds search all of a wide table. They choose the columns for the others."""
+        table, statistics = self._sample.table, self._statistics
+        if len(table.binnings) > WIDE and len(self._trees) in _WIDE_ROUNDS:
+            splits = self._grower.best_splits(table, statistics, rows, limits)
+            self._promising = np.array([s.column for _, s in splits[:_MOST_PROMISING]], np.int64)
+            limits = limits._replace(max_leaves=_WIDE_LEAVES)
+        else:
+            table = table.with_candidates(self._some_columns())
+        return self._grower.grow(table, statistics, rows, limits)
+
+    def _some_columns(self) -> Ints:
+        useful = np.argsort(-self.column_gains, kind="stable")[:_MOST_PROMISING]
+        columns = np.union1d(self._promising, useful)
+        wanted = max(int(len(columns) * _COLUMN_SHARE), min(len(columns), _LEAST_COLUMNS))
+        return np.sort(self._generator.permutation(columns)[:wanted])
 
     def keep(self) -> None:
         """Mark the trees so far as the best model."""

@@ -17,6 +17,7 @@ Rows = NDArray[np.int32]
 
 WEIGHT, COUNT, FIRST_TARGET = 0, 1, 2  # places among a row's statistics
 FREE_CATEGORIES = 3  # a split pays `category_price` for each one beyond these
+WIDE = 200  # columns
 _EMPTY = 1e-9  # subtracting one histogram from another leaves weights that are not quite zero
 
 
@@ -69,6 +70,14 @@ def fill_histogram(
         for place in range(starts[column], starts[column + 1]):
             for channel in range(width):
                 histogram[unsigned(place), channel] = 0.0
+    if len(columns.by_column) > WIDE:  # neither a row nor a histogram then stays in the cache
+        for column in columns.candidates:
+            for position in range(begin, end):
+                row = rows[unsigned(position)]
+                place = starts[column] + columns.by_column[unsigned(column), unsigned(row)]
+                for block in range(0, width, 4):
+                    add_four(histogram, place * width + block, statistics, row * width + block)
+        return
     for position in range(begin, end):
         row = rows[unsigned(position)]
         ahead = rows[unsigned(min(position + 8, end - 1))]
@@ -280,3 +289,10 @@ def descend(
         for row in range(len(reached)):
             child = np.int32(right - sides[bins[row]])
             reached[row] = child if reached[row] == np.int32(node) else reached[row]
+
+
+@kernel
+def add_by_leaf(leaves: Rows, lines: Floats, sums: Floats) -> None:
+    for line in range(len(lines)):
+        for row in range(len(leaves)):
+            sums[line, unsigned(leaves[row])] += lines[line, row]
