@@ -207,3 +207,10 @@ def test_balanced_weights_find_the_rare_class():
     rows = rows_of(x=[0] * 80 + [1] * 20, y="a" * 92 + "b" * 8)
     assert t2r.train(rows, "y").predict({"x": 1}) == "a"
     assert t2r.train(rows, "y", class_weight="balanced").predict({"x": 1}) == "b"
+
+
+def test_a_batch_that_is_shared_among_threads_gets_the_answers_of_its_pieces():
+    X = np.random.default_rng(0).normal(size=(40_001, 3))
+    model = t2r.train(X[:2000], X[:2000].prod(axis=1), algorithm="cart", prune="none")
+    pieces = [model.predict(piece) for piece in np.array_split(X, 100)]
+    assert np.array_equal(model.predict(X), np.concatenate(pieces))

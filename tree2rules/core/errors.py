@@ -1,7 +1,9 @@
 """The errors and warnings that a user can cause."""
 
 import difflib
+import inspect
 import shlex
+import traceback
 import warnings
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
@@ -41,7 +43,14 @@ class Notice(UserWarning):
 
 
 def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=2)
+    """The warning points at the caller's own line, and not into this package."""
+    frames = enumerate(traceback.walk_stack(inspect.currentframe()), 1)
+    outside = (n for n, (frame, _) in frames if not _is_ours(frame.f_globals.get("__name__", "")))
+    warnings.warn(message, Notice, stacklevel=next(outside, 1))
+
+
+def _is_ours(module: str) -> bool:
+    return module.split(".")[0] in ("tree2rules", "functools", "contextlib")
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """The options of training and pruning, checked once."""
 
 import math
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from tree2rules.core.errors import OptionError, check_choice, option
+from tree2rules.runtime.threads import USUAL_THREADS
 
 CRITERIA = ("gini", "entropy", "squared-error")
 PRUNERS = ("cost-complexity", "error-based", "reduced-error", "entropy-loss", "size", "none")
@@ -27,7 +27,7 @@ def check_amount(name: str, value: Any) -> None:
 
 def thread_count(threads: int | None) -> int:
     check_count("threads", threads, 1)
-    return threads or min(os.cpu_count() or 1, 8)
+    return threads or USUAL_THREADS
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,19 @@ from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Flags, Floats, Ints
 from tree2rules.runtime.jit import kernel, prefetch, signed, unsigned
 from tree2rules.runtime.steps import step_table
+from tree2rules.runtime.threads import in_parallel
 
-LANES = 128  # rows that step together, so that one's memory wait overlaps another's work
+LANES = 64  # rows that step together, so that one's memory wait overlaps another's work
 _STEPS_BETWEEN_CHECKS = 4  # for rows that have arrived
+_WORTH_A_THREAD = 50_000  # steps; waking a thread takes as long as these
 
 
 class Evaluator:
     """Runs overrides and a tree over a matrix of numbers and category codes, NaN for missing."""
 
-    def __init__(self, router: Router) -> None:
-        self._table = step_table(router)
+    def __init__(self, router: Router, most_threads: int = 1) -> None:
+        self._table, self._most_threads = step_table(router), most_threads
+        self._steps_per_row = len(self._table.steps).bit_length()  # roughly
 
     def giving(self, values: NDArray[Any]) -> "Evaluator":
         """One that gives `values[result]`, as the bits of int64s, which spares a pass."""
@@ -32,10 +35,16 @@ class Evaluator:
         return other
 
     def __call__(self, matrix: Floats) -> Ints:
-        reached = np.empty(len(matrix) + 2 * LANES, np.int64)
-        cells, row_stride, column_stride = flattened(matrix)
-        _run(cells, row_stride, column_stride, *self._table, reached)
-        return reached[: len(matrix)]
+        size, source = len(matrix), (*flattened(matrix), *self._table)
+        n_threads = min(self._most_threads, size * self._steps_per_row // _WORTH_A_THREAD) or 1
+        reached = np.empty(size, np.int64)
+
+        def run(thread: int) -> None:
+            begin, end = size * thread // n_threads, size * (thread + 1) // n_threads
+            _run(*source, begin, end, reached, np.empty(2 * LANES, np.int64))
+
+        in_parallel(run, n_threads)
+        return reached
 
 
 def first_passing(features: Sequence[Feature], tests: Sequence[Test], matrix: Floats) -> Ints:
@@ -69,13 +78,14 @@ def _run(
     routes: NDArray[np.int32],
     start: int,
     results: Ints,
+    begin: int,
+    end: int,
     reached: Ints,
+    scratch: Ints,
 ) -> None:
-    """`reached` ends in spare places, for the rows still on their way and the step of each."""
-    n_rows = len(reached) - 2 * LANES
-    rows, places = reached[n_rows : n_rows + LANES], reached[n_rows + LANES :]
-    for first in range(0, n_rows, LANES):
-        n_moving = min(LANES, n_rows - first)
+    rows, places = scratch[:LANES], scratch[LANES:]  # those still on their way, and their steps
+    for first in range(begin, end, LANES):
+        n_moving = min(LANES, end - first)
         for lane in range(n_moving):
             rows[lane], places[lane] = first + lane, start
         ahead, last_ahead = (first + LANES) * row_stride, (first + 2 * LANES) * row_stride

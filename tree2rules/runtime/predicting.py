@@ -15,6 +15,7 @@ from tree2rules.core.sums import Group, Sum
 from tree2rules.core.tree import Floats, Ints
 from tree2rules.runtime.evaluator import Evaluator
 from tree2rules.runtime.sweep import Sweeper, can_sweep
+from tree2rules.runtime.threads import USUAL_THREADS
 
 _Adder = Callable[[NDArray[Any], Floats], None]
 
@@ -27,7 +28,7 @@ class Answers(NamedTuple):
 class Runner:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
-        self.match = Evaluator(predictor.router)
+        self.match = Evaluator(predictor.router, USUAL_THREADS)
 
     @cached_property
     def _adders(self) -> list[_Adder]:

@@ -6,8 +6,8 @@ from tree2rules.core.errors import DataError
 from tree2rules.core.tree import Ints
 from tree2rules.data.examples import Examples
 from tree2rules.learn.kernels.entries import MISSING, MOST_ROWS, ROW_MASK, pack_keys, rank_keys
-from tree2rules.learn.threads import in_parallel
 from tree2rules.runtime.evaluator import flattened
+from tree2rules.runtime.threads import in_parallel
 
 _WORTH_A_THREAD = 12_000  # entries; waking a thread takes as long as scanning these
 

@@ -33,7 +33,7 @@ from tree2rules.learn.kernels.partition import (
     N_SPREAD,
 )
 from tree2rules.learn.settings import Growth
-from tree2rules.learn.threads import in_parallel
+from tree2rules.runtime.threads import in_parallel
 
 _ENTRIES_AT_ONCE = 400_000  # searched straight after they are moved, while still in the cache
 

@@ -16,7 +16,7 @@ from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.folds import folds
 from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, WIDE, Limits, Rows
 from tree2rules.learn.settings import Progress
-from tree2rules.learn.threads import in_parallel
+from tree2rules.runtime.threads import in_parallel
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 9000  # rows; a large table needs only one fold

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from os import getpid
+from os import cpu_count, getpid
+
+USUAL_THREADS = min(cpu_count() or 1, 8)
 
 
 @cache
