@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.tree import LEAF, Flags, Floats, Ints
-from tree2rules.runtime.jit import add_four, helper, kernel, prefetch, unsigned
+from tree2rules.runtime.jit import add_four, helper, kernel, prefetch, signed, subroutine, unsigned
 
 Bins = NDArray[np.uint16]
 Rows = NDArray[np.int32]
@@ -89,12 +89,12 @@ def fill_histogram(
                 add_four(histogram, place * width + block, statistics, row * width + block)
 
 
-@helper
+@subroutine
 def _order_categories(histogram: Floats, size: int, total: Floats, scratch: Scratch) -> None:
     """Sort the bins along the axis on which their means differ most (Coppersmith et al., 1999)."""
     order, keys, axis = scratch.order, scratch.keys, scratch.axis
     for channel in range(FIRST_TARGET, len(total)):
-        axis[channel] = 1.0 / channel**2
+        axis[channel] = 1.0 / (channel * channel)
     for _ in range(4):  # steps of power iteration
         for index in range(size):
             sums, key = histogram[order[index]], 0.0
@@ -147,7 +147,7 @@ def split_column(
 ) -> float:
     """The gain of one column's best split. If it is above `to_beat`, `goes_left` is filled in."""
     order, side, width = scratch.order, scratch.side, len(total)
-    missing, size = len(histogram) - 1, 0
+    missing, size = len(histogram) - 1, signed(0)  # a plain 0 would be compiled for apart
     has_gaps = is_number and histogram[missing, WEIGHT] > _EMPTY
     for place in range(len(histogram) - is_number):
         order[unsigned(size)] = place
@@ -185,7 +185,7 @@ def split_column(
     return best
 
 
-@kernel
+@subroutine
 def _find_split(
     columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int
 ) -> None:
