@@ -54,3 +54,12 @@ def test_every_command_and_function_is_documented():
     python = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     for name in filter(str.islower, t2r.__all__):
         assert f"{name}(" in python
+
+
+@pytest.mark.slow
+def test_the_example_in_each_help_runs(cli):
+    shutil.copytree(ROOT / "examples", "examples")
+    for command in app.registered_commands:
+        example = cli(name := command.callback.__name__, "--help").out.splitlines()[-1]
+        assert example.split()[:2] == ["tree2rules", name]
+        run_line(cli, example + " || true" * (name == "diff"))

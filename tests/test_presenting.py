@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import re
+import select
 import subprocess
 import sys
 from html import unescape
@@ -140,6 +141,21 @@ def test_a_letter_that_no_font_has_is_named(tmp_path):
 def test_tables_align_with_chinese_text():
     lines = str(t2r.gains(STUDENTS, "label").columns).splitlines()
     assert len(set(map(display_width, lines))) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+@pytest.mark.slow
+def test_a_long_run_shows_progress_on_a_terminal_and_clears_it(tmp_path):
+    (tmp_path / "m.rules").write_text("IF x > 1 THEN a ELSE b")
+    command = [sys.executable, "-m", "tree2rules", "predict", "m.rules", "-", "-o", "out.csv"]
+    ours, theirs = os.openpty()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=theirs, cwd=tmp_path) as run:
+        assert select.select([ours], [], [], 60)[0]  # it waits for its input meanwhile
+        run.communicate(b"x\n2\n")
+    shown = os.read(ours, 99_999).decode()
+    assert re.match(r"\r\x1b\[K\d+ s: working", shown)
+    assert shown.endswith(("\r\x1b[K", "\n"))
+    assert (tmp_path / "out.csv").read_text() == "x,prediction\n2,a\n"
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")

@@ -1,17 +1,17 @@
-"""Where a command's results, notices and progress go."""
+"""Where a command's results and notices go."""
 
 import json
 import os
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import typer
 
 from tree2rules.cli.colour import coloured
+from tree2rules.cli.progress import progress
 from tree2rules.core.errors import OptionError
 from tree2rules.files import check_writable, file_errors, replacing, write_text
 from tree2rules.targets.table import WHOLE_MODELS, export_file, format_of, options_of_file
@@ -21,23 +21,11 @@ if TYPE_CHECKING:
     from tree2rules.model import Model
 
 _CLOSED_PIPE = 141  # as if killed by SIGPIPE, like other tools in a pipeline
-_CLEAR_LINE = "\r\x1b[K"
 
 
 def say(message: str) -> None:
-    print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr)
-
-
-class ProgressLine:
-    """One line that rewrites itself, on a terminal, once a run has taken a while."""
-
-    def __init__(self) -> None:
-        self._due = time.monotonic() + 1
-
-    def __call__(self, text: str) -> None:
-        if time.monotonic() > self._due and sys.stderr.isatty():
-            self._due = time.monotonic() + 0.1
-            print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+    with progress.hidden():
+        print(message, file=sys.stderr)
 
 
 def check_output(
@@ -90,8 +78,9 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
             with replacing(output) as file:
                 yield file
             return
-        print(_CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
-        with file_errors("write", "standard output"):
+        # Progress would write over a terminal, or over a pager at the end of a pipe.
+        quiet = nullcontext() if sys.stdout.seekable() else progress.hidden()
+        with quiet, file_errors("write", "standard output"):
             sys.stdout.flush()
             # Unbuffered, as under PYTHONUNBUFFERED, a write may stop short without an error.
             with open(sys.stdout.fileno(), "wb", closefd=False) as file:

@@ -15,6 +15,7 @@ from tree2rules.cli.console import (
     emit_report,
     model_format,
 )
+from tree2rules.cli.help import SQL
 from tree2rules.cli.options import option
 from tree2rules.cli.reading import Reading, reads_data
 from tree2rules.db.urls import address_of
@@ -32,8 +33,12 @@ def export(
     layout: Annotated[str | None, option("flat or nested, for text and sql.")] = None,
     dialect: o.Dialect = None,
     table: o.Table = None,
-    form: Annotated[str | None, option("For sql: expression, select, view or dbt.")] = None,
-    view: Annotated[str | None, option("Write a CREATE VIEW of this name.", metavar="NAME")] = None,
+    form: Annotated[
+        str | None, option("For sql: expression, select, view or dbt.", panel=SQL)
+    ] = None,
+    view: Annotated[
+        str | None, option("Write a CREATE VIEW of this name.", metavar="NAME", panel=SQL)
+    ] = None,
     outputs: o.Outputs = None,
     prefix: o.Prefix = None,
     columns: o.ColumnNames = None,

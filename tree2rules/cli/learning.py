@@ -7,7 +7,6 @@ from typing import Annotated
 import tree2rules as t2r
 from tree2rules.cli import options as o
 from tree2rules.cli.console import (
-    ProgressLine,
     check_model_output,
     check_output,
     count_of,
@@ -16,7 +15,9 @@ from tree2rules.cli.console import (
     emit_report,
     say,
 )
+from tree2rules.cli.help import CLASSIC, COLUMNS, OUTPUT, SIZE
 from tree2rules.cli.options import option
+from tree2rules.cli.progress import progress
 from tree2rules.cli.reading import Reading, reads_data
 
 _METHODS = "cost-complexity, error-based, reduced-error, entropy-loss, size"
@@ -31,14 +32,20 @@ def train(
     algorithm: Annotated[
         str | None, option("compact (default), scorecard, cart, c45 or id3.")
     ] = None,
-    criterion: Annotated[str | None, option("For cart: gini, entropy or squared-error.")] = None,
+    criterion: Annotated[
+        str | None, option("For cart: gini, entropy or squared-error.", panel=CLASSIC)
+    ] = None,
     task: Annotated[str | None, option("classification or regression.")] = None,
-    prune: Annotated[str | None, option(f"{_METHODS} or none.", metavar="METHOD")] = None,
+    prune: Annotated[
+        str | None, option(f"{_METHODS} or none.", metavar="METHOD", panel=CLASSIC)
+    ] = None,
     alpha: o.Alpha = None,
     confidence: o.Confidence = None,
-    validation: Annotated[str | None, option("Rows to prune or stop on.", metavar="DATA")] = None,
+    validation: Annotated[
+        str | None, option("Rows to prune or stop on.", metavar="DATA", panel=CLASSIC)
+    ] = None,
     stop_early: Annotated[
-        bool, option("Split only where validation accuracy rises.", "--stop-early")
+        bool, option("Split only where validation accuracy rises.", "--stop-early", panel=CLASSIC)
     ] = False,
     max_depth: o.MaxDepth = None,
     max_leaves: o.MaxLeaves = None,
@@ -55,37 +62,47 @@ def train(
     positive: o.Positive = None,
     flag: o.Flag = None,
     cost: o.Cost = None,
-    min_gain: Annotated[float | None, option("The least gain that is worth a split.")] = None,
+    min_gain: Annotated[
+        float | None, option("The least gain that is worth a split.", panel=CLASSIC)
+    ] = None,
     first_split: o.FirstSplit = None,
     weights: o.Weights = None,
     class_weight: o.ClassWeight = None,
     ignore: o.Ignore = None,
     categorical: o.Categorical = None,
     ordered: Annotated[
-        list[str] | None, option("A column's categories, from the lowest.", metavar="COLUMN=A,B,C")
+        list[str] | None,
+        option("A column's categories, from the lowest.", metavar="COLUMN=A,B,C", panel=COLUMNS),
     ] = None,
     use: Annotated[
         list[str] | None,
-        option("Learn from a column that is left out, such as dates.", metavar="COLUMN"),
+        option(
+            "Learn from a column that is left out, such as dates.", metavar="COLUMN", panel=COLUMNS
+        ),
     ] = None,
     missing: Annotated[
         list[str] | None,
-        option("A number that means missing: -999, or Income=-999.", metavar="CODE"),
+        option("A number that means missing: -999, or Income=-999.", metavar="CODE", panel=COLUMNS),
     ] = None,
     derive: Annotated[
-        list[str] | None, option('Add a feature: "burden = Debt / Income".', metavar="FORMULA")
+        list[str] | None,
+        option('Add a feature: "burden = Debt / Income".', metavar="FORMULA", panel=COLUMNS),
     ] = None,
     simplify: Annotated[
-        bool, option("Turn the tree into a short rule list.", "--simplify")
+        bool, option("Turn the tree into a short rule list.", "--simplify", panel=SIZE)
     ] = False,
-    explain: Annotated[bool, option("Show each node's candidate splits.", "--explain")] = False,
+    explain: Annotated[
+        bool, option("Show each node's candidate splits.", "--explain", panel=CLASSIC)
+    ] = False,
     curve: o.ShowTable = False,
     no_estimate: Annotated[
-        bool, option("Skip the estimate on unseen rows.", "--no-estimate")
+        bool, option("Skip the estimate on unseen rows.", "--no-estimate", panel=OUTPUT)
     ] = False,
     language: o.Language = None,
     unknown: o.Unknown = None,
-    threads: Annotated[int | None, option("Default: one per core, up to 8.")] = None,
+    threads: Annotated[
+        int | None, option("How many threads. Default: one per core, up to 8.")
+    ] = None,
     *,
     read: Reading,
 ) -> None:
@@ -127,7 +144,7 @@ def train(
             threads=threads,
         ),
         estimate=not no_estimate,
-        progress=ProgressLine(),
+        progress=progress,
     )
     notes = model.notes
     assert notes is not None
@@ -200,7 +217,7 @@ def gains(
     *,
     read: Reading,
 ) -> None:
-    """Entropy, gain, gain ratio and Gini for each column."""
+    """Show the entropy, gain, gain ratio and Gini index of each column."""
     check_output(output, force, data)
     file = read(data)
     options = o.given(weights=weights, ignore=ignore, categorical=categorical)
@@ -222,7 +239,9 @@ def prune(
     confidence: o.Confidence = None,
     max_leaves: o.MaxLeaves = None,
     min_leaf: o.MinLeaf = None,
-    criterion: Annotated[str, option("The impurity to price: gini (default), entropy.")] = "gini",
+    criterion: Annotated[
+        str, option("The impurity to price: gini (default), entropy.", panel=CLASSIC)
+    ] = "gini",
     curve: o.ShowTable = False,
     target: o.Target = None,
     weights: o.Weights = None,
@@ -255,7 +274,9 @@ def simplify(
     ] = None,
     output: o.OutputPath = None,
     force: o.Force = False,
-    max_rules: Annotated[int | None, option("At most this many rules, ELSE included.")] = None,
+    max_rules: Annotated[
+        int | None, option("At most this many rules, ELSE included.", panel=SIZE)
+    ] = None,
     max_conditions: o.MaxConditions = None,
     algorithm: Annotated[
         str | None, option("What imitates a sum: rules (default), tree or scorecard.")
@@ -272,7 +293,7 @@ def simplify(
     *,
     read: Reading,
 ) -> None:
-    """Fewer, shorter rules: the same outcomes without data, fitted afresh with it."""
+    """Make fewer, shorter rules. With --data, they are fitted afresh."""
     loaded = t2r.load(model)
     check_model_output(output, force, data, origin=(model, loaded))
     options = o.given(
@@ -289,7 +310,7 @@ def simplify(
         cost=cost,
     )
     file = read(data)
-    simpler = loaded.simplify(file, **options, progress=ProgressLine())
+    simpler = loaded.simplify(file, **options, progress=progress)
     emit_model(simpler, output)
     _summarise(simpler, curve)
     if flag is None and cost is None and data:

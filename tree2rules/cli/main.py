@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import redirect_stderr
 from typing import Annotated, Any, TextIO, cast
 
@@ -13,6 +14,8 @@ import typer
 from tree2rules import __version__
 from tree2rules.cli import exporting, growing, learning, presenting, reviewing, scoring
 from tree2rules.cli.console import say
+from tree2rules.cli.help import Command
+from tree2rules.cli.progress import progress
 from tree2rules.core.errors import Error, Notice, names_flags
 from tree2rules.db.urls import masked, passwords_in
 from tree2rules.runtime import startup
@@ -24,24 +27,26 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    learning.train,
-    learning.gains,
-    growing.grow,
-    learning.prune,
-    learning.simplify,
-    learning.cutoff,
-    exporting.export,
-    exporting.verify,
-    scoring.predict,
-    reviewing.evaluate,
-    reviewing.check,
-    reviewing.diff,
-    reviewing.recount,
-    presenting.report,
-    presenting.plot,
-):
-    app.command()(command)
+_LOANS = "examples/credit-g.csv"
+_EXAMPLES: dict[Callable[..., None], str] = {
+    learning.train: f"{_LOANS} --target class -o loans.rules",
+    learning.gains: f"{_LOANS} --target class",
+    growing.grow: f"loans.rules {_LOANS} --rule 1 --list",
+    learning.prune: "loans.rules --method size --max-leaves 3",
+    learning.simplify: f"loans.rules --data {_LOANS} -o short.rules",
+    learning.cutoff: "loans.rules --positive bad --flag 10%",
+    exporting.export: "loans.rules --dialect postgres --table loans -o loans.sql",
+    exporting.verify: f"loans.rules --data {_LOANS}",
+    scoring.predict: f"loans.rules {_LOANS} -o scored.csv",
+    reviewing.evaluate: f"loans.rules {_LOANS} --sort lift",
+    reviewing.check: "loans.rules",
+    reviewing.diff: f"loans.rules short.rules --data {_LOANS}",
+    reviewing.recount: f"loans.rules {_LOANS} -o loans.rules",
+    presenting.report: f"loans.rules --data {_LOANS} -o review.html",
+    presenting.plot: "loans.rules -o tree.svg",
+}
+for command, example in _EXAMPLES.items():
+    app.command(cls=Command, epilog=example, short_help=command.__doc__)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -58,7 +63,8 @@ def _options(
 ) -> None:
     """Decision trees as if-then rules that you can read, edit and ship as Python or SQL.
 
-    Exit status: 0 fine, 1 a check found something, 2 bad input.
+    Start with train. Each command's --help has an example. The exit status is 0 if all is well, 1
+    if a check found something, and 2 for bad input.
     """
 
 
@@ -99,7 +105,8 @@ def main(arguments: list[str] | None = None) -> int:
         with warnings.catch_warnings(), redirect_stderr(cast(TextIO, stderr)):
             warnings.simplefilter("always", Notice)
             warnings.showwarning = show_notice
-            app(arguments, "tree2rules")
+            with progress.running():
+                app(arguments, "tree2rules")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Error as error:

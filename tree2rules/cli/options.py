@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from tree2rules.cli.help import CLASSIC, COLUMNS, OUTPUT, RARE, SIZE, SQL
 from tree2rules.core.errors import OptionError
 
 
@@ -19,78 +20,119 @@ DataPath = Annotated[
 ]
 OutputPath = Annotated[
     Path | None,
-    option("Write here, in the format that the ending names.", "--output", "-o", metavar="FILE"),
+    option(
+        "Write here, in the format that the ending names.",
+        "--output",
+        "-o",
+        metavar="FILE",
+        panel=OUTPUT,
+    ),
 ]
 Force = Annotated[
-    bool, option("Replace the output even if it holds data or edits, or is read-only.", "--force")
+    bool,
+    option(
+        "Replace the output even if it holds data or edits, or is read-only.",
+        "--force",
+        panel=OUTPUT,
+    ),
 ]
-AsJson = Annotated[bool, option("Print the report as JSON.", "--json")]
+AsJson = Annotated[bool, option("Print the report as JSON.", "--json", panel=OUTPUT)]
 Target = Annotated[str | None, option("The column of true outcomes.", "--target", metavar="COLUMN")]
-Weights = Annotated[str | None, option("A column of row weights.", "--weights", metavar="COLUMN")]
+Weights = Annotated[
+    str | None, option("A column of row weights.", "--weights", metavar="COLUMN", panel=COLUMNS)
+]
 Outputs = Annotated[
     str | None,
     option(
         "Any of prediction, probability, rule, score, matches, reasons. Default: prediction.",
         metavar="LIST",
+        panel=OUTPUT,
     ),
 ]
 Positive = Annotated[
-    str | None, option("The class that is sought. Default: the rarer of two.", metavar="CLASS")
+    str | None,
+    option("The class that is sought. Default: the rarer of two.", metavar="CLASS", panel=RARE),
 ]
 Flag = Annotated[
-    str | None, option("Answer that class for this share of rows at most: 10%.", metavar="SHARE")
+    str | None,
+    option("Answer that class for this share of rows at most: 10%.", metavar="SHARE", panel=RARE),
 ]
 Cost = Annotated[
-    float | None, option("Answer that class as if one miss cost this many false alarms.")
+    float | None,
+    option("Answer that class as if one miss cost this many false alarms.", panel=RARE),
 ]
 Monotone = Annotated[
     list[str] | None,
-    option("The rate or quantity only goes up, or down, with it.", metavar="COLUMN=up|down"),
+    option(
+        "The rate or quantity only goes up, or down, with it.",
+        metavar="COLUMN=up|down",
+        panel=COLUMNS,
+    ),
 ]
 Unknown = Annotated[
     str | None,
     option("The outcome for a row that meets a value never seen in training.", metavar="OUTCOME"),
 ]
-Language = Annotated[str | None, option("en, or zh for Chinese.")]
+Language = Annotated[str | None, option("en, or zh for Chinese.", panel=OUTPUT)]
 FirstSplit = Annotated[
     str | None,
     option('Split first on this column, or on a condition: "Income <= 100".', metavar="TEST"),
 ]
-MaxDepth = Annotated[int | None, option("At most this many tests on a path.")]
+MaxDepth = Annotated[int | None, option("At most this many tests on a path.", panel=SIZE)]
 LeastRows = Annotated[
-    str | None, option("At least this many rows in a leaf, or a share such as 5%.", metavar="N")
+    str | None,
+    option("At least this many rows in a leaf, or a share such as 5%.", metavar="N", panel=SIZE),
 ]
-Prefix = Annotated[str | None, option("Put this before the name of each added column.")]
+Prefix = Annotated[
+    str | None, option("Put this before the name of each added column.", panel=OUTPUT)
+]
 Dialect = Annotated[
     str | None,
     option(
         "sqlite (default), duckdb, postgres, mysql, clickhouse, spark, bigquery, snowflake, "
-        "sqlserver, oracle, trino, hive or redshift."
+        "sqlserver, oracle, trino, hive or redshift.",
+        panel=SQL,
     ),
 ]
-Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME")]
+Table = Annotated[str | None, option("Write a SELECT on this table.", metavar="NAME", panel=SQL)]
 ColumnNames = Annotated[
     list[str] | None,
-    option("A feature's column in the table. Repeatable.", "--column", metavar="FEATURE=COLUMN"),
+    option(
+        "A feature's column in the table. Repeatable.",
+        "--column",
+        metavar="FEATURE=COLUMN",
+        panel=SQL,
+    ),
 ]
-NameCase = Annotated[str | None, option("Write names as they are (keep), in upper or in lower.")]
+NameCase = Annotated[
+    str | None, option("Write names as they are (keep), in upper or in lower.", panel=SQL)
+]
 TrainingTarget = Annotated[
     str, option("The column to predict.", "--target", "-t", metavar="COLUMN")
 ]
-Alpha = Annotated[float | None, option("The price of a leaf: cost-complexity, entropy-loss.")]
-Confidence = Annotated[float | None, option("For error-based; lower prunes more. Default: 0.25.")]
-MaxConditions = Annotated[int | None, option("At most this many conditions in all.")]
-MaxLeaves = Annotated[int | None, option("At most this many leaves.")]
-MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.")]
+Alpha = Annotated[
+    float | None, option("The price of a leaf: cost-complexity, entropy-loss.", panel=CLASSIC)
+]
+Confidence = Annotated[
+    float | None, option("For error-based; lower prunes more. Default: 0.25.", panel=CLASSIC)
+]
+MaxConditions = Annotated[int | None, option("At most this many conditions in all.", panel=SIZE)]
+MaxLeaves = Annotated[int | None, option("At most this many leaves.", panel=SIZE)]
+MinLeaf = Annotated[int | None, option("At least this many rows in a leaf.", panel=SIZE)]
 Keep = Annotated[list[str] | None, option("Leave this rule as it is. Repeatable.", metavar="RULE")]
-ShowTable = Annotated[bool, option("Show the table of size against error.", "--curve")]
-Ignore = Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN")]
+ShowTable = Annotated[
+    bool, option("Show the table of size against error.", "--curve", panel=OUTPUT)
+]
+Ignore = Annotated[
+    list[str] | None, option("Leave a column out. Repeatable.", metavar="COLUMN", panel=COLUMNS)
+]
 Categorical = Annotated[
     list[str] | None,
-    option("Read a column as categories; * for all. Repeatable.", metavar="COLUMN"),
+    option("Read a column as categories; * for all. Repeatable.", metavar="COLUMN", panel=COLUMNS),
 ]
 ClassWeight = Annotated[
-    list[str] | None, option("balanced, or CLASS=WEIGHT. Repeatable.", metavar="WEIGHT")
+    list[str] | None,
+    option("balanced, or CLASS=WEIGHT. Repeatable.", metavar="WEIGHT", panel=COLUMNS),
 ]
 OptionalData = Annotated[str | None, option("Also look at these rows.", "--data", metavar="DATA")]
 

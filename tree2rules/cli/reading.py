@@ -6,35 +6,34 @@ from dataclasses import asdict, dataclass, fields, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, overload
 
+from tree2rules.cli.help import READING
 from tree2rules.cli.options import option
 
 if TYPE_CHECKING:
     from tree2rules.data.file import File
 
-_PANEL = "Reading the data"
-
 
 @dataclass(frozen=True)
 class Reading:
     encoding: Annotated[
-        str | None, option("The encoding, such as gbk. Default: UTF-8.", panel=_PANEL)
+        str | None, option("The encoding, such as gbk. Default: UTF-8.", panel=READING)
     ] = None
     separator: Annotated[
-        str | None, option("The separator, if it is not found rightly.", panel=_PANEL)
+        str | None, option("The separator, if it is not found rightly.", panel=READING)
     ] = None
-    decimal: Annotated[str | None, option("The decimal mark: . or ,", panel=_PANEL)] = None
-    sheet: Annotated[str | None, option("The sheet. Default: the largest.", panel=_PANEL)] = None
+    decimal: Annotated[str | None, option("The decimal mark: . or ,", panel=READING)] = None
+    sheet: Annotated[str | None, option("The sheet. Default: the largest.", panel=READING)] = None
     header: Annotated[
         int | None,
-        option("The header's line, or 0 if there is none.", metavar="LINE", panel=_PANEL),
+        option("The header's line, or 0 if there is none.", metavar="LINE", panel=READING),
     ] = None
     table: Annotated[
-        str | None, option("The table of a database.", metavar="NAME", panel=_PANEL)
+        str | None, option("The table of a database.", metavar="NAME", panel=READING)
     ] = None
-    query: Annotated[str | None, option("A SELECT on a database.", metavar="SQL", panel=_PANEL)] = (
-        None
-    )
-    sample: Annotated[int | None, option("Draw this many rows.", metavar="N", panel=_PANEL)] = None
+    query: Annotated[
+        str | None, option("A SELECT on a database.", metavar="SQL", panel=READING)
+    ] = None
+    sample: Annotated[int | None, option("Draw this many rows.", metavar="N", panel=READING)] = None
 
     @overload
     def __call__(self, path: str) -> "File": ...

@@ -94,7 +94,7 @@ def recount(
     *,
     read: Reading,
 ) -> None:
-    """Refresh the counts, and change nothing else. The output may be the model's own file."""
+    """Refresh the counts, and change nothing else."""
     loaded = t2r.load(model)
     check_model_output(output, force, data, origin=(model, loaded))
     file = read(data)
@@ -138,7 +138,7 @@ def evaluate(
     *,
     read: Reading,
 ) -> None:
-    """Statistics of the model and of each rule, with drift between tables."""
+    """Measure the model and each rule on data, and the drift between tables."""
     for path in (output, chart):
         check_output(path, force, model, *data or ())
     shared = o.given(target=target, positive=positive, by=by)
