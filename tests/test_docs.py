@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -18,11 +19,13 @@ def run_line(cli, line):
     words = shlex.split(line.split("&& ")[-1].removesuffix("|| true"))
     if words[0] == "cp":
         shutil.copy(*words[1:])
+    if words[0] in ("cc", "./score"):
+        return subprocess.check_output(words, text=True)
     if words[0] != "tree2rules":
         return ""
     ran = cli(*words[1:])
     assert ran.status == line.endswith("|| true"), ran.err
-    return ran.out
+    return ran.out + ran.err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -37,6 +40,8 @@ def test_examples_run_and_links_resolve(cli, page):
             assert block in printed
         elif language == "python":
             exec(block, {})
+        elif language == "c":
+            Path("main.c").write_text(block)
         elif language == "rules":
             assert t2r.parse(block).check().ok
         elif language == "diff":

@@ -62,7 +62,9 @@ def export(
         loaded = t2r.load(model)
         emit((loaded if unknown is None else loaded.with_unknown(unknown)).render(template), output)
         return
-    to = to or ("sql" if dialect and not output else model_format(output))
+    to = to or (
+        "sql" if (dialect or table or view or form) and not output else model_format(output)
+    )
     loaded = t2r.load(model)
     check_model_output(output, force, origin=(model, loaded), to=to)
     if (

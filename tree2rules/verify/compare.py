@@ -50,7 +50,9 @@ class Verification(Report):
         if self.unreached:
             reached += f" Not reached: {', '.join(self.unreached[:_MOST_SHOWN])}"
         verdict = "Every answer is the model's." if self.ok else "The answers differ."
-        return [self.engines, self.differences, self.columns, f"{reached}\n{verdict}"]
+        # A sum without overrides counts as one rule, which every row reaches.
+        ending = f"{reached}\n{verdict}" if self.n_rules > 1 else verdict
+        return [self.engines, self.differences, self.columns, ending]
 
 
 def verify(
