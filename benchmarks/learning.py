@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 
 import lightgbm
@@ -21,6 +22,7 @@ from timing import SHARED, duration, heading, line, race, ratio, run_parts
 
 import tree2rules as t2r
 
+warnings.simplefilter("ignore", t2r.Notice)
 grow = partial(t2r.train, algorithm="cart", prune="none", threads=1)
 
 

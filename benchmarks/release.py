@@ -56,6 +56,8 @@ def large_file():
     heading("10,000 leaves", "earlier", "now", "as fast")
     table(**SHAPES["leaves"][0]).write_csv("data.csv")
     run(EARLIER, "train data.csv --target y --prune none --max-leaves 10000 -o large.rules")
+    text = Path("large.rules").read_text()
+    Path("edited.rules").write_text(text.replace("RULE 1:", "IF column_3 > 2 THEN c0\nRULE 1:", 1))
     for command in (
         "predict large.rules data.csv",
         "export large.rules --to sql",
@@ -63,7 +65,7 @@ def large_file():
         "evaluate large.rules data.csv",
         "recount large.rules data.csv",
         "check large.rules",
-        "diff large.rules large.rules",
+        "diff large.rules edited.rules",
         "simplify large.rules",
         "verify large.rules",
         "report large.rules --data data.csv",

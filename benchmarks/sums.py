@@ -103,8 +103,8 @@ def sql():
         parsed = orbital.parse_pipeline(pipeline, features)
         queries["theirs"] = orbital.export_sql("cases", parsed, dialect=dialect)
 
-    def by_tree2rules(dialect):
-        model = imported("GradientBoosting", 100)
+    def by_tree2rules(dialect, n_trees=100):
+        model = imported("GradientBoosting", n_trees)
         query = model.to_sql(dialect, table="cases", outputs="prediction,probability")
         queries["ours"] = f"SELECT prediction, probability_0, probability_1 FROM ({query}) AS q"
 
@@ -125,6 +125,9 @@ def sql():
         )
         theirs, ours = race(*(partial(run, connection, queries[n]) for n in ("theirs", "ours")))
         line(f"run on {dialect}", duration(theirs), duration(ours), ratio(theirs, ours))
+        by_tree2rules(dialect, 1000)
+        (tenfold,) = race(partial(run, connection, queries["ours"]))
+        line("the same with 1,000 trees", "", duration(tenfold), "")
 
 
 def python():

@@ -3,6 +3,8 @@
 const PAGE = 25;
 const rules = DATA.rules.map((rule, position) => Object.assign(rule, { position, size: rule.when.length }));
 const headings = [...$("table").tHead.rows[0].cells];
+// The column of names is as wide as the longest, within reason, so that no word breaks.
+$("table").style.setProperty("--name", `${rules.reduce((most, rule) => Math.min(Math.max(most, rule.name.length), 14), 0) + 3}ch`);
 const view = { key: "position", rises: true, first: 0, chosen: null };
 
 function listedRules() {

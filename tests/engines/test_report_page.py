@@ -101,7 +101,9 @@ def test_the_tree_folds_zooms_and_is_linked_to_the_table(opened):
 
 def test_changes_findings_a_narrow_screen_and_print(opened, model):
     edited = t2r.parse(
-        model.to_text().replace("RULE 1:", "IF body_mass_g > 6000 THEN check\nRULE 1:")
+        model.to_text().replace(
+            "RULE 1:", "RULE heavyweight: IF body_mass_g > 6000 THEN check\nRULE 1:"
+        )
     )
     page = opened(edited.report(PENGUINS, old=model))
     assert "2 of 344 rows" in page.inner_text("#changes")
@@ -110,6 +112,9 @@ def test_changes_findings_a_narrow_screen_and_print(opened, model):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.emulate_media(media="print")
     assert page.locator("#drawing").bounding_box()["width"] <= 700
+    page.set_viewport_size({"width": 700, "height": 1000})
+    heights = [name.bounding_box()["height"] for name in page.locator("#table tbody button").all()]
+    assert max(heights) < 1.5 * min(heights)  # no name is broken over lines
 
 
 def test_users_text_stays_text(opened):

@@ -93,7 +93,7 @@ def report_page(
             (
                 f.level,
                 words.get(f.kind, words["other finding"]).format(*f.rules[:1], ""),
-                printable(f.message.replace("\n", ";")),
+                printable(f.message.replace(":\n ", ":").replace("\n ", ";")),
             )
             for f in findings
         ],
