@@ -146,3 +146,8 @@ def test_light_commands_load_neither_numba_nor_polars(tmp_path, arguments):
     assert ran.stdout
     assert "typer" in ran.stderr
     assert not re.search(r"\| +(numba|polars)$", ran.stderr, re.MULTILINE)
+
+
+def test_an_option_for_sql_implies_sql(cli):
+    Path("m.rules").write_text("IF x > 1 THEN a ELSE b")
+    assert cli("export", "m.rules", "--table", "t").out.startswith("SELECT")

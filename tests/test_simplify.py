@@ -162,3 +162,7 @@ def test_rules_for_a_class_that_is_nowhere_likely_still_rank():
     model = t2r.train(frame, "y").simplify(frame)
     assert model.evaluate(frame).overall["auc"][0] > 0.73
     assert model.n_conditions <= 8
+
+
+def test_a_list_of_numbers_is_one_condition_and_a_range_two():
+    assert t2r.parse("IF a IN {2, 4} AND b != 70 AND 1 < c < 5 THEN x ELSE y").n_conditions == 4

@@ -15,7 +15,7 @@ from sklearn import metrics
 
 import tree2rules as t2r
 from tests.support.random_rules import ALL_ROWS, first_match, holds, rule_lists, text_of
-from tests.support.tables import CREDIT, PENGUINS, rows_of
+from tests.support.tables import CREDIT, PENGUINS, ROOT, rows_of
 
 BY_HAND = rows_of(late_days=[10, 45, 60], y=["good", "bad", "good"])
 LABELLED = [row | {"y": "pqr"[n * n % 7 % 3]} for n, row in enumerate(ALL_ROWS)]
@@ -178,3 +178,9 @@ def test_explanations_and_unusual_values(cli):
     explanation = t2r.parse(text).explain({"days": 45, "plan": "basic"})
     assert explanation.conditions["value"] == ["45", "basic"]
     assert str(explanation).startswith("a, by RULE 1")
+
+
+def test_the_estimate_of_a_tiny_table_gives_no_rules_half_of_the_balanced_accuracy():
+    options = {"categorical": "*", "algorithm": "id3", "estimate": True}
+    estimate = t2r.train(ROOT / "examples" / "students.csv", "label", **options).notes.estimate
+    assert estimate.baseline["balanced_accuracy"] == 0.5

@@ -115,4 +115,4 @@ def test_a_small_model_imitates_a_sum_without_labels(algorithm):
     small = model.simplify(frame, algorithm=algorithm)
     assert small.n_conditions < model.n_conditions / 10
     assert (t2r.parse(small.to_text()).predict(frame) == model.predict(frame)).mean() > 0.88
-    assert "not fitted to" in str(small.notes.simplification)
+    assert "kept back" in str(small.notes.simplification)

@@ -60,7 +60,7 @@ def from_sql(
 ) -> Model:
     """The rules of a CASE expression, or of a SELECT of one. `target` names its column."""
     if find_spec("sqlglot") is None:
-        raise ModelError("reading SQL needs sqlglot: install the sql extra")
+        raise ModelError("reading SQL needs sqlglot: pip install sqlglot")
     from tree2rules.importers.sql_case import rules_of_sql
 
     rule_set = rules_of_sql(RuleText(text, filename), dialect, target)

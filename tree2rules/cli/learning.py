@@ -156,7 +156,7 @@ def train(
             ("classes", "regression") if model.classes else ("a quantity", "classification")
         )
         say(f"Read {model.target!r} as {read_as}. To change that, add --task {other}.")
-    say(f"Learned from {count_of(notes.n_rows, 'row')} by {notes.method}.")
+    say(f"Learned from {count_of(notes.n_rows, 'row')} with the {notes.method} algorithm.")
     _summarise(model, curve)
     if notes.estimate:
         say(f"\n{notes.estimate}")

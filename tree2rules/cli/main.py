@@ -5,8 +5,8 @@ import io
 import signal
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from typing import Annotated, Any, TextIO, cast
 
 import typer
@@ -118,6 +118,26 @@ def main(arguments: list[str] | None = None) -> int:
     return 2
 
 
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """Leave by an exception, which removes a half-written file."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        sys.unraisablehook = lambda _: None
+        sys.exit(128 + number)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), stop)
+    try:
+        yield
+    finally:
+        if received:  # a compiled library may have turned our exception into one of its own
+            sys.exit(128 + received[0])
+
+
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -128,9 +148,7 @@ def run() -> None:
     # numba imports SciPy, if it is there, to look for linear algebra that no kernel uses. That
     # takes 0.26 s of the 1.2 s that `predict` needs for a small table.
     sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
-    for name in ("SIGTERM", "SIGHUP"):  # leaving by an exception removes a half-written file
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    status = main()
+    with _stopping_on_signals():
+        status = main()
     gc.freeze()
     sys.exit(status)

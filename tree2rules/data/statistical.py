@@ -33,7 +33,7 @@ def read_statistical(file: File) -> PolarsTable:
     try:
         library = import_module("pyreadstat")
     except ImportError:
-        raise DataError(f"reading {file} needs pyreadstat: install the stats extra") from None
+        raise DataError(f"reading {file} needs pyreadstat: pip install pyreadstat") from None
     try:
         columns, about = getattr(library, READERS[file.ending])(
             os.fspath(file.path), encoding=file.encoding, output_format="dict"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from tree2rules.core.condition import Condition, Numbers, is_everything
+from tree2rules.core.condition import Condition, Numbers, is_everything, just_above
 from tree2rules.core.rule import (
     ELSE,
     AnyOf,
@@ -29,12 +29,14 @@ _MOST_MET = 24
 
 
 def n_conditions(rules: Sequence[Rule]) -> int:
-    """A range counts as two."""
+    """A range counts as two, and a list of values as one."""
     return sum(_size(clause.condition) for rule in rules for clause in clauses(rule.conditions))
 
 
 def _size(condition: Condition) -> int:
-    return max(len(condition.cuts), 1) if isinstance(condition, Numbers) else 1
+    cuts = condition.cuts if isinstance(condition, Numbers) else ()
+    is_list = cuts[1::2] == tuple(map(just_above, cuts[::2]))
+    return 1 if is_list else len(cuts)
 
 
 def free_names(taken: Collection[str]) -> Iterator[str]:

@@ -52,7 +52,7 @@ def figure(
         import matplotlib
         from matplotlib.figure import Figure
     except ImportError:
-        raise ExportError("this picture needs matplotlib: install the plot extra") from None
+        raise ExportError("this picture needs matplotlib: pip install matplotlib") from None
     style = {
         "font.family": _fonts_for(texts),
         "text.parse_math": False,  # users' text may hold $ signs

@@ -131,8 +131,22 @@ def what_is_flagged(predictor: Predictor, cutoff: Cutoff) -> str:
     return (
         f"{n_rules:,} {'rule answers' if n_rules == 1 else 'rules answer'} {label}. Of the rows "
         f"counted, that flags {flagged / rows.sum():.1%} and catches {caught / hits.sum():.1%} of "
-        f"{label}, at a precision of {caught / flagged:.1%}."
+        f"{label}, at a precision of {caught / flagged:.1%}.{_why_so_few(answers, cutoff)}"
     )
+
+
+def _why_so_few(answers: SlotValues, cutoff: Cutoff) -> str:
+    shares = answers.counts.sum(axis=1) / answers.counts.sum()
+    is_flagged = answers.outcome == cutoff.positive
+    rest = [n for n in by_falling_rate(answers, cutoff.positive) if not is_flagged[n]]
+    flagged = shares[is_flagged].sum()
+    if (
+        rest
+        and cutoff.flag
+        and flagged < 0.9 * cutoff.flag < cutoff.flag < flagged + shares[rest[0]]
+    ):
+        return f" With the next rule, it would flag {flagged + shares[rest[0]]:.1%}."
+    return ""
 
 
 def _why_none(answers: SlotValues, cutoff: Cutoff) -> str:

@@ -48,15 +48,21 @@ def estimate_by_folds(
         if positive is not None:
             rarer = max(1, min(rows[positive], examples.n_rows - rows[positive]))
             enough = max(enough, _ENOUGH_OF_THE_RARE_CLASS * examples.n_rows / rarer)
-    results, baselines, sizes = [], [], []
+    results, baselines, sizes, confusions = [], [], [], []
     for kept, unseen in folds(examples, np.arange(examples.n_rows), _FOLDS, enough, seed=1):
         predictor = learn(examples.subset(kept))
         tally = Tally(predictor, examples.subset(unseen))
         results.append(scores.overall_scores(tally, tally.said, positive, is_cut_off))
         baselines.append(scores.baseline_scores(tally, positive, is_cut_off))
         sizes.append(len(unseen))
+        confusions += [scores.confusion(tally)] if target.classes else []
+    found, baseline = _mean(results, sizes), _mean(baselines, sizes)
+    if confusions:  # one fold of a small table may lack a class, so this is taken over all
+        pooled = np.sum(confusions, axis=0)
+        found["balanced_accuracy"] = scores.balanced_accuracy(pooled)
+        baseline["balanced_accuracy"] = 1 / int(np.count_nonzero(pooled.sum(axis=1)))
     label = None if positive is None else target.classes[positive]
-    return Estimate(_mean(results, sizes), _mean(baselines, sizes), sum(sizes), label)
+    return Estimate(found, baseline, sum(sizes), label)
 
 
 def _mean(by_fold: list[dict[str, float]], sizes: list[int]) -> dict[str, float]:

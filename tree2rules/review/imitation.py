@@ -77,7 +77,7 @@ def imitation(
         if "accuracy" in agreement
         else f"agree with an R² of {agreement['r2']:.3f}"
     )
-    remark = f"On {len(held_out):,} rows that it was not fitted to, it and the sum {figure}."
+    remark = f"On {len(held_out):,} rows that were kept back, the new model and the old {figure}."
     remark += (
         "" if is_labelled else " The data has no outcomes, so the counts are the sum's answers."
     )

@@ -67,7 +67,10 @@ def refitted(
         )
         candidate = RuleSet(examples.schema, (*kept, *new), comments)
         tally = Tally(compiled := compile_rules(candidate), examples)
-        curve.append([*measured(candidate.rules, tally).values(), "*" * point.is_chosen])
+        figures = measured(candidate.rules, tally)
+        is_over = cutoff and cutoff.flag and figures["flagged"] > cutoff.flag + 1e-9
+        mark = "*" if point.is_chosen else "flags too many" if is_over else ""
+        curve.append([*figures.values(), mark])
         if point.is_chosen:
             result, after = recounted(candidate, compiled, tally), tally
     result = as_learned(result, was_edited=bool(kept))

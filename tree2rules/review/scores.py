@@ -84,9 +84,12 @@ def overall_scores(
             "ks": ranking.ks,
             "caught_top_10": ranking.caught_in_top(0.1),
         }
-    recalls = share(matrix.diagonal(), matrix.sum(axis=1))
     scores["accuracy"] = float(matrix.trace() / matrix.sum())
-    return scores | {"balanced_accuracy": float(np.nanmean(recalls))}
+    return scores | {"balanced_accuracy": balanced_accuracy(matrix)}
+
+
+def balanced_accuracy(confusion: Floats) -> float:
+    return float(np.nanmean(share(confusion.diagonal(), confusion.sum(axis=1))))
 
 
 def baseline_scores(
