@@ -14,6 +14,7 @@ from sklearn.datasets import make_classification
 from timing import duration, heading, line, race, ratio, run_parts
 
 import tree2rules as t2r
+from tree2rules.language.syntax import parse_syntax
 
 
 @cache
@@ -24,13 +25,18 @@ def rule_text(n_leaves, seed=0):
     return t2r.train(X[rows], y[rows], **options).to_text()
 
 
+def load(text):
+    parse_syntax.cache_clear()  # or only the first turn would parse
+    return t2r.parse(text)
+
+
 def loading():
     lark = Lark(
         files("tree2rules.grammar").joinpath("rules.lark").read_text("utf-8"), parser="lalr"
     )
     heading("rules", "lark alone", "loading", "ratio")
     for n_leaves in (1000, 10_000):
-        alone, whole = race(*(partial(f, rule_text(n_leaves)) for f in (lark.parse, t2r.parse)))
+        alone, whole = race(*(partial(f, rule_text(n_leaves)) for f in (lark.parse, load)))
         line(f"{n_leaves:,}", duration(alone), duration(whole), ratio(whole, alone))
 
 
@@ -38,7 +44,7 @@ def reviewing():
     text = rule_text(2000)
     edited = text.replace("RULE 1:", "IF x3 > 1 AND x4 < 0 THEN 2\nRULE 1:", 1)
     old, new, retrained = map(t2r.parse, (text, edited, rule_text(2000, seed=1)))
-    load, *_ = race(partial(t2r.parse, text))
+    (loaded,) = race(partial(load, text))
     heading("2,000 leaves", "time", "against loading its models")
     for name, n_models, call in [
         ("check", 1, old.check),
@@ -47,7 +53,7 @@ def reviewing():
         ("diff, with a tree retrained on other rows", 2, partial(old.diff, retrained)),
     ]:
         (took,) = race(call)
-        line(name, duration(took), ratio(took, load * n_models))
+        line(name, duration(took), ratio(took, loaded * n_models))
 
 
 def overlapping_rules(size):
@@ -71,7 +77,7 @@ def overlapping():
         rules = overlapping_rules(size)
         text = "".join(rules) + "ELSE c0"
         model, edited = t2r.parse(text), t2r.parse(text.replace(rules[size // 2], ""))
-        calls = partial(t2r.parse, text), partial(model.predict, X), model.to_sql
+        calls = partial(load, text), partial(model.predict, X), model.to_sql
         times = [
             duration(t) for t in race(*calls, model.check, partial(model.diff, edited), seconds=1)
         ]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from editing import load
 from timing import duration, heading, line, race
 
 import tree2rules as t2r
@@ -52,7 +53,7 @@ def functions(folder, data, model, options):
         "train, c45": lambda: t2r.train(data, "y", algorithm="c45"),
         "gains": lambda: t2r.gains(data, "y"),
         "predict": lambda: model.predict(data),
-        "load rules": lambda: t2r.parse(text),
+        "load rules": lambda: load(text),
         "load JSON": lambda: t2r.from_json(saved),
         "text": lambda: t2r.from_json(saved).to_text(),
         "SQL": model.to_sql,
