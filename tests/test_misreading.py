@@ -211,3 +211,13 @@ def test_names_and_sizes_at_the_edge(tmp_path):
     with pytest.raises(t2r.ExportError, match="max_depth"):
         many.to_mermaid()
     many.plot(tmp_path / "tree.png", max_depth=1)
+
+
+def test_a_row_of_totals_is_found_in_the_last_columns_of_a_wide_table(tmp_path):
+    names = [f"c{n}" for n in range(150)]
+    rows = [[*names, "a", "b", "y"]]
+    rows += [[*["x"] * 150, n, 2 * n, "pq"[n % 2]] for n in range(1, 9)]
+    rows += [[*["x"] * 150, 36, 72, "p"]]
+    (path := tmp_path / "t.csv").write_text("".join(",".join(map(str, r)) + "\n" for r in rows))
+    with pytest.raises(t2r.DataError, match="row of totals"):
+        t2r.train(path, "y")

@@ -43,7 +43,6 @@ _ANY_STYLE = re.compile(
 )
 _CODE = re.compile(r"[^\W\d][^<>=]*\d\w*")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计|小计", re.IGNORECASE)
-_COLUMNS_SUMMED = 100  # a row of totals shows in these
 _ENOUGH_TO_JUDGE = 20  # rows; in a smaller table, real categories may all differ
 
 
@@ -244,7 +243,7 @@ def refuse_totals(table: Table) -> None:
     if not table.is_text or table.n_rows < 4:
         return
     last, summed = table.row(table.n_rows - 1), []
-    for position, text in enumerate(last[:_COLUMNS_SUMMED]):
+    for position, text in enumerate(last):
         if text and _TOTAL.fullmatch(text.strip()):
             cells = table.distinct(position)
             if np.count_nonzero(cells.codes == cells.codes[-1]) == 1:

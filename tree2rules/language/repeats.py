@@ -25,7 +25,7 @@ class Repeats:
     def __init__(self, parse: Callable[[str], Document | None]) -> None:
         """`parse` gives None for text that is not valid."""
         self._parse = parse
-        self._shapes = cache(self._terms_of), cache(self._leaf_of)
+        self._terms_by_shape, self._leaf_by_shape = cache(self._terms_of), cache(self._leaf_of)
         self._terms: dict[str, list[Term] | None] = {}  # by line, placed where it first stands
         self.statements: list[Statement] = []
 
@@ -52,14 +52,15 @@ class Repeats:
         terms, places = list[Term](), list[int]()
         for number, text in enumerate(lines, line + 1):
             if text not in self._terms:
-                self._terms[text] = self._copied(
-                    0, text, number, len("  AND " if terms else "  IF ")
-                )
+                indent = len("  AND " if terms else "  IF ")
+                self._terms[text] = _through_shape(self._terms_by_shape, text, number, indent)
             if (parsed := self._terms[text]) is None:
                 return None
             terms += parsed
             places += [number] * len(parsed)
-        if (leaf := self._copied(1, conclusion, line + len(lines) + 1, len("  THEN "))) is None:
+        last_line = line + len(lines) + 1
+        leaf = _through_shape(self._leaf_by_shape, conclusion, last_line, len("  THEN "))
+        if leaf is None:
             return None
         label = Label(Token("RULE", "RULE", 0, line, 1), Token("NUMBER", name, 0, line, 6))
         test = Junction(False, terms, places) if terms[1:] else terms[0]
@@ -71,8 +72,9 @@ class Repeats:
         if document is None or len(document.statements) > 1:
             return None
         _, _, test, body = document.statements[0]
-        is_whole = isinstance(test, Junction) and not test.is_or and not isinstance(body, Fork)
-        return test.terms[:-1] if is_whole and isinstance(test, Junction) else None
+        if not isinstance(test, Junction) or test.is_or or isinstance(body, Fork):
+            return None
+        return test.terms[:-1]
 
     def _leaf_of(self, shape: str) -> Leaf | None:
         document = self._parse(f"ALWAYS\n{shape}")
@@ -80,15 +82,15 @@ class Repeats:
             return None
         return leaf if isinstance(leaf := document.statements[0].body, Leaf) else None
 
-    def _copied(self, kind: int, text: str, line: int, indent: int) -> Any:
-        """The syntax of the text's shape, where every number is 0, with the text's own tokens."""
-        pieces = [text] if _MAY_HIDE_A_NUMBER.search(text) else _NUMBER.split(text)
-        lengths = (len(piece) + 1 for piece in pieces[:-1:2])
-        zeros = [end - 1 for end in accumulate(lengths)]  # where the shape has each number
-        shifts = list(accumulate((len(number) - 1 for number in pieces[1::2]), initial=indent))
 
-        line_of_text = _Line(line, dict(zip(zeros, pieces[1::2], strict=True)), zeros, shifts)
-        return _copy(self._shapes[kind]("0".join(pieces[::2])), line_of_text)
+def _through_shape(parse: Callable[[str], Any], text: str, line: int, indent: int) -> Any:
+    """The syntax of the text's shape, where every number is 0, with the text's own tokens."""
+    pieces = [text] if _MAY_HIDE_A_NUMBER.search(text) else _NUMBER.split(text)
+    lengths = (len(piece) + 1 for piece in pieces[:-1:2])
+    zeros = [end - 1 for end in accumulate(lengths)]  # where the shape has each number
+    shifts = list(accumulate((len(number) - 1 for number in pieces[1::2]), initial=indent))
+    line_of_text = _Line(line, dict(zip(zeros, pieces[1::2], strict=True)), zeros, shifts)
+    return _copy(parse("0".join(pieces[::2])), line_of_text)
 
 
 class _Line(NamedTuple):

@@ -287,12 +287,9 @@ def parse_syntax(text: str) -> Document | list[Problem]:
                 rest, lines_before = "\n".join(lines[resume:]), lines_before + resume
                 continue
             break
-        if (
-            PARSED in text and _ALREADY_PARSED in document.statements
-        ):  # the text itself has our mark
-            problems.append(
-                Problem(f"unexpected {PARSED!r}", text.count("\n", 0, text.find(PARSED)) + 1, 0)
-            )
+        if PARSED in text and _ALREADY_PARSED in document.statements:
+            line = text.count("\n", 0, text.find(PARSED)) + 1  # the user's own text has our mark
+            problems.append(Problem(f"unexpected {PARSED!r}", line, 0))
         if problems:
             break
         for comment in _comments(text):

@@ -1,6 +1,6 @@
 """A few random mixtures of many targets, in which splits can be sought at a fraction of the cost.
 
-They keep squared errors on average (Iosipoi and Vakhrushev, 2022). Leaves use the real targets.
+They keep squared errors on average. Leaves use the real targets.
 """
 
 from functools import cache
