@@ -1,3 +1,4 @@
+import gc
 from typing import NamedTuple
 
 import pytest
@@ -37,3 +38,19 @@ def cli(capfd, tmp_path, monkeypatch):
         return Ran(status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_kernel_is_compiled_once():
+    """A second signature costs compile time, and lets processes mix up the cache's files."""
+    yield
+    from numba.core.dispatcher import Dispatcher
+
+    compiled = [item for item in gc.get_objects() if type(item) in Dispatcher.__subclasses__()]
+    repeated = {
+        kernel.py_func.__qualname__: kernel.signatures
+        for kernel in compiled
+        if kernel.stats.cache_path and "tree2rules" in kernel.__module__
+        if len(kernel.signatures) > 1
+    }
+    assert not repeated

@@ -1,6 +1,7 @@
 """The same cells give the same answer, from a file, a frame, a program and a query."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -143,3 +144,14 @@ def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_pa
         (tmp_path / "inner.py").write_text(helper.format(number))
         printed = subprocess.check_output([sys.executable, "-c", "import outer"], cwd=tmp_path)
         assert int(printed) == number
+
+
+def test_two_versions_of_the_compiler_share_no_file_in_the_cache(tmp_path):
+    (tmp_path / "one.py").write_text(
+        "from tree2rules.runtime.jit import kernel\n@kernel\ndef one():\n    return 1\none()\n"
+    )
+    for ending in ("", ".post1"):
+        program = f"import numba; numba.__version__ += {ending!r}; import one"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2

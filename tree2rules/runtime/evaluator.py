@@ -11,7 +11,7 @@ from tree2rules.core.router import Router
 from tree2rules.core.rule import Test
 from tree2rules.core.schema import Feature
 from tree2rules.core.tree import Flags, Floats, Ints
-from tree2rules.runtime.jit import kernel, prefetch, signed, unsigned
+from tree2rules.runtime.jit import kernel, prefetch, read_only, signed, unsigned
 from tree2rules.runtime.steps import step_table
 from tree2rules.runtime.threads import in_parallel
 
@@ -35,7 +35,8 @@ class Evaluator:
         return other
 
     def __call__(self, matrix: Floats) -> Ints:
-        size, source = len(matrix), (*flattened(matrix), *self._table)
+        size, (steps, routes, start, results) = len(matrix), self._table
+        source = *flattened(matrix), read_only(steps), read_only(routes), start, read_only(results)
         n_threads = min(self._most_threads, size * self._steps_per_row // _WORTH_A_THREAD) or 1
         reached = np.empty(size, np.int64)
 
@@ -65,8 +66,7 @@ def flattened(matrix: Floats) -> tuple[Floats, int, int]:
         cells, strides = matrix.ravel("F"), (1, n_rows)
     else:
         cells, strides = matrix.ravel(), (n_columns, 1)
-    cells.setflags(write=False)
-    return cells, *strides
+    return read_only(cells), *strides
 
 
 @kernel

@@ -5,14 +5,16 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from tree2rules.runtime import startup
 
@@ -42,8 +44,9 @@ event.register("numba:compile", _Announcer())
 
 @cache
 def _digest_of_code(module: str) -> str:
-    """Of a module's source, and of the numbers, tuples and compiled code that it imports."""
+    """Of the compiler, a module's source, and the numbers, tuples and code that it imports."""
     digest = hashlib.sha256(Path(sys.modules[module].__file__ or "").read_bytes())
+    digest.update(f"{numba.__version__} {llvmlite.__version__}".encode())
     for value in list(vars(sys.modules[module]).values()):
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
         if isinstance(value, int | float) or hasattr(value, "_fields"):
@@ -54,7 +57,11 @@ def _digest_of_code(module: str) -> str:
 
 
 def kernel(function: F) -> F:
-    """A loop that Python calls, compiled on first use and kept on disk."""
+    """A loop that Python calls, compiled on first use and kept on disk.
+
+    Always call it with the same types. numba lists a file in its index before writing it, so
+    another process can read the wrong code if one name ever stands for two compilations.
+    """
     # numba looks only at the kernel's own file, but the name is part of the cache's file name.
     _COMPILED_MODULES.add(function.__module__)
     function.__qualname__ += f"_{_digest_of_code(function.__module__)}"
@@ -62,6 +69,23 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # there is no writable folder for the cache
         return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def float_kernels(function: F) -> dict[np.dtype[Any], F]:
+    """A kernel for each of the two sizes of float."""
+    kernels = {}
+    for float_type in (np.dtype(np.float32), np.dtype(np.float64)):
+        copy = FunctionType(function.__code__, function.__globals__)
+        copy.__qualname__ += f"_{float_type}"
+        kernels[float_type] = kernel(cast(F, copy))
+    return kernels
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """numba compiles apart for arrays that can be written to and for those that cannot."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
 
 
 def helper(function: F) -> F:
@@ -88,7 +112,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-# Tests the processor to fetch a cell ahead of its use. An index out of range does no harm.
+# Asks the processor to fetch a cell ahead of its use. An index out of range does no harm.
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 
 

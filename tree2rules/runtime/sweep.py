@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tree2rules.core.sums import Group
 from tree2rules.core.tree import Floats, Ints, Tree
 from tree2rules.runtime.evaluator import flattened
-from tree2rules.runtime.jit import helper, kernel, unsigned
+from tree2rules.runtime.jit import float_kernels, helper, unsigned
 
 MOST_SPLITS = 320  # in a tree; beyond this, following each row is faster
 _BLOCK = 256
@@ -116,7 +116,8 @@ class Sweeper:
         """`totals` has a line for each score. If it is float32, each addition is rounded so."""
         bins = np.zeros((len(self._tables), _BLOCK), np.uint16)
         scratch = np.zeros(_BLOCK, np.uint16), np.zeros(_BLOCK), np.zeros(_BLOCK, np.int64)
-        _sweep(*flattened(matrix), self._binning, self._sweep, totals, bins, *scratch)
+        sweep = _sweep[totals.dtype]
+        sweep(*flattened(matrix), self._binning, self._sweep, totals, bins, *scratch)
 
 
 @helper
@@ -135,7 +136,7 @@ def _bin(values: Floats, table: Floats, is_number: int, ranks: Ints, bins: Bins)
             bins[row] = ranks[row] if is_number else int(table[unsigned(int(values[row]))])
 
 
-@kernel
+@float_kernels
 def _sweep(
     cells: Floats,
     row_stride: int,

@@ -60,7 +60,7 @@ class BinnedTree:
     def leaf_sums(self, leaves: Rows, lines: Floats) -> Floats:
         """Each line of values, summed by the leaf of their rows."""
         sums = np.zeros((len(lines), self.size))
-        histograms.add_by_leaf(leaves, np.ascontiguousarray(lines), sums)
+        histograms.add_by_leaf[lines.dtype](leaves, np.ascontiguousarray(lines), sums)
         return sums
 
     def sums(self, leaves: Rows, statistics: Floats) -> Floats:

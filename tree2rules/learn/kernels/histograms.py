@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tree2rules.core.tree import LEAF, Flags, Floats, Ints
-from tree2rules.runtime.jit import add_four, helper, kernel, prefetch, signed, subroutine, unsigned
+from tree2rules.runtime.jit import (
+    add_four,
+    float_kernels,
+    helper,
+    kernel,
+    prefetch,
+    signed,
+    subroutine,
+    unsigned,
+)
 
 Bins = NDArray[np.uint16]
 Rows = NDArray[np.int32]
@@ -291,7 +300,7 @@ def descend(
             reached[row] = child if reached[row] == np.int32(node) else reached[row]
 
 
-@kernel
+@float_kernels
 def add_by_leaf(leaves: Rows, lines: Floats, sums: Floats) -> None:
     for line in range(len(lines)):
         for row in range(len(leaves)):
