@@ -151,13 +151,17 @@ class GreedyGrower:
         goes_left = np.zeros((size, most_bins), np.bool_)
         sums, gain = np.zeros((size, width)), np.zeros(size)
         self.nodes = Nodes(column, left, goes_left, sums, gain, depth, begin, end, slot)
+        slots = np.empty((self._max_leaves, n_bins, width))
         self._scratch = Scratch(
-            np.empty((self._max_leaves, n_bins, width)),
+            slots,
+            slots.reshape(len(slots), -1),
             np.empty(table.n_rows + 1, np.int32),
             np.empty(most_bins + 1, np.int64),
             np.empty(most_bins),
             np.empty(width),
             np.empty(width),
+            np.empty((len(table.binnings), most_bins), np.bool_),
+            np.empty(len(table.binnings)),
         )
 
     def grow(
@@ -168,6 +172,7 @@ class GreedyGrower:
             limits._replace(max_leaves=min(limits.max_leaves, self._max_leaves)),
             self.nodes,
         )
+        self._scratch.root_gains[:] = -np.inf
         size = histograms.grow_tree(
             table.columns, statistics, rows.copy(), limits, nodes, self._scratch
         )
@@ -179,17 +184,16 @@ class GreedyGrower:
         self, table: BinnedTable, statistics: Floats, rows: Rows, limits: Limits
     ) -> list[tuple[float, Split]]:
         """Each column's best split of the rows, with its gain, from the best down."""
-        columns, histogram, found = table.columns, self._scratch.histograms[0], []
-        histograms.fill_histogram(columns, statistics, rows, 0, len(rows), histogram)
-        total, least = None, limits.min_gain
-        for column in columns.candidates.tolist():
-            bins = histogram[columns.starts[column] : columns.starts[column + 1]]
-            total = bins.sum(axis=0) if total is None else total
-            goes_left, is_number = np.zeros(len(bins), np.bool_), columns.is_number.item(column)
-            gain = histograms.split_column(
-                bins, is_number, total, limits, self._scratch, least, goes_left
-            )
-            if gain > least:
-                found.append((gain, Split(column, goes_left)))
+        self.grow(table, statistics, rows, limits._replace(max_leaves=1, max_depth=1))
+        gains, sides, sizes = self._scratch.root_gains, self._scratch.goes_left, table.sizes
+        return [
+            (gains.item(column), Split(column, sides[column, : sizes[column]].copy()))
+            for column in self.best_at_root(limits.min_gain).tolist()
+        ]
+
+    def best_at_root(self, min_gain: float) -> Ints:
+        """The columns that gained more than this at the last tree's root, from the best down."""
+        gains = self._scratch.root_gains
+        columns = np.flatnonzero(gains > min_gain)
         # Rounded, so that a tie goes to the earlier column.
-        return sorted(found, key=lambda pair: -float(f"{pair[0]:.9g}"))
+        return columns[np.argsort(-gains[columns].astype(np.float32), kind="stable")]

@@ -14,7 +14,7 @@ from tree2rules.learn.compact.binned_tree import BinnedTree, GreedyGrower, stati
 from tree2rules.learn.compact.bins import BinnedTable
 from tree2rules.learn.compact.sample import Sample
 from tree2rules.learn.folds import folds
-from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, WIDE, Limits, Rows
+from tree2rules.learn.kernels.histograms import FIRST_TARGET, WEIGHT, Limits, Rows
 from tree2rules.learn.settings import Progress
 from tree2rules.runtime.threads import in_parallel
 
@@ -36,6 +36,7 @@ _CATEGORY_PRICE = 0.7  # the chi-square that each category adds by chance, a lit
 _SMOOTHING = 0.5
 _ROW_SHARE = 0.6
 _COLUMN_SHARE = 0.5
+_WIDE = 200  # columns
 _WIDE_ROUNDS = 0, 6, 20, 60
 _WIDE_LEAVES = 5
 _MOST_PROMISING = 50  # columns, by their next split and again by their gains so far
@@ -184,12 +185,13 @@ class Booster:
     def _grown(self, rows: Rows, limits: Limits) -> BinnedTree:
         """Only a few rounds search all of a wide table. They choose the columns for the others."""
         table, statistics = self._sample.table, self._statistics
-        if len(table.binnings) > WIDE and len(self._trees) in _WIDE_ROUNDS:
-            splits = self._grower.best_splits(table, statistics, rows, limits)
-            self._promising = np.array([s.column for _, s in splits[:_MOST_PROMISING]], np.int64)
-            limits = limits._replace(max_leaves=_WIDE_LEAVES)
-        else:
-            table = table.with_candidates(self._some_columns())
+        if len(table.binnings) > _WIDE and len(self._trees) in _WIDE_ROUNDS:
+            tree = self._grower.grow(
+                table, statistics, rows, limits._replace(max_leaves=_WIDE_LEAVES)
+            )
+            self._promising = self._grower.best_at_root(limits.min_gain)[:_MOST_PROMISING]
+            return tree
+        table = table.with_candidates(self._some_columns())
         return self._grower.grow(table, statistics, rows, limits)
 
     def _some_columns(self) -> Ints:

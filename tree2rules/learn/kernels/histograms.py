@@ -15,7 +15,6 @@ from tree2rules.runtime.jit import (
     float_kernels,
     helper,
     kernel,
-    prefetch,
     signed,
     subroutine,
     unsigned,
@@ -26,7 +25,6 @@ Rows = NDArray[np.int32]
 
 WEIGHT, COUNT, FIRST_TARGET = 0, 1, 2  # places among a row's statistics
 FREE_CATEGORIES = 3  # a split pays `category_price` for each one beyond these
-WIDE = 200  # columns
 _EMPTY = 1e-9  # subtracting one histogram from another leaves weights that are not quite zero
 
 
@@ -63,39 +61,32 @@ class Nodes(NamedTuple):
 
 class Scratch(NamedTuple):
     histograms: Floats
+    flat_histograms: Floats  # the same memory
     spare_rows: Rows
     order: Ints
     keys: Floats
     side: Floats
     axis: Floats
+    goes_left: Flags  # by column and bin: each one's best split, if it was among the best
+    root_gains: Floats  # by column
 
 
-@kernel
-def fill_histogram(
+@subroutine
+def _fill_histogram(
     columns: Columns, statistics: Floats, rows: Rows, begin: int, end: int, histogram: Floats
 ) -> None:
-    by_row, starts, width = columns.by_row, columns.starts, statistics.shape[1]
+    """`histogram` is flat."""
+    starts, width = columns.starts, statistics.shape[1]
+    for place in range(starts[-1] * width):
+        histogram[place] = 0.0
     for column in columns.candidates:
-        for place in range(starts[column], starts[column + 1]):
-            for channel in range(width):
-                histogram[unsigned(place), channel] = 0.0
-    if len(columns.by_column) > WIDE:  # neither a row nor a histogram then stays in the cache
-        for column in columns.candidates:
+        bins = columns.by_column[column]
+        for block in range(0, width, 4):
+            first = starts[column] * width + block
             for position in range(begin, end):
                 row = rows[unsigned(position)]
-                place = starts[column] + columns.by_column[unsigned(column), unsigned(row)]
-                for block in range(0, width, 4):
-                    add_four(histogram, place * width + block, statistics, row * width + block)
-        return
-    for position in range(begin, end):
-        row = rows[unsigned(position)]
-        ahead = rows[unsigned(min(position + 8, end - 1))]
-        prefetch(by_row, ahead * by_row.shape[1])
-        prefetch(statistics, ahead * width)
-        for block in range(0, width, 4):
-            for column in columns.candidates:
-                place = starts[unsigned(column)] + by_row[unsigned(row), unsigned(column)]
-                add_four(histogram, place * width + block, statistics, row * width + block)
+                place = first + bins[unsigned(row)] * width
+                add_four(histogram, place, statistics, row * width + block)
 
 
 @subroutine
@@ -144,8 +135,8 @@ def _gain(side: Floats, total: Floats, limits: Limits) -> float:
     return left / (side[WEIGHT] + limits.smoothing) + right / (rest + limits.smoothing)  # type: ignore[no-any-return]
 
 
-@kernel
-def split_column(
+@subroutine
+def _split_column(
     histogram: Floats,
     is_number: bool,
     total: Floats,
@@ -196,31 +187,31 @@ def split_column(
 
 @subroutine
 def _find_split(
-    columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int
+    columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int, is_last: bool
 ) -> None:
-    histogram, total, starts = (
-        scratch.histograms[nodes.slot[node]],
-        nodes.sums[node],
-        columns.starts,
-    )
-    first = columns.candidates[0]
+    """Fill in the node's sums and, unless it is among the last, its best split."""
+    histogram, total = scratch.histograms[nodes.slot[node]], nodes.sums[node]
+    starts, first = columns.starts, columns.candidates[0]
     for channel in range(len(total)):
         total[channel] = 0.0
         for place in range(starts[first], starts[first + 1]):
             total[channel] += histogram[place, channel]
-    nodes.column[node], nodes.left[node], nodes.gain[node] = LEAF, 0, limits.min_gain
-    if nodes.depth[node] >= limits.max_depth or total[COUNT] < 2 * limits.min_rows:
-        return
-    for column in columns.candidates:
-        bins, to_beat = (
-            histogram[starts[column] : starts[column + 1]],
-            nodes.gain[node] * (1 + 1e-9),
-        )
-        gain = split_column(
-            bins, columns.is_number[column], total, limits, scratch, to_beat, nodes.goes_left[node]
-        )
-        if gain > to_beat:
-            nodes.column[node], nodes.gain[node] = column, gain
+    best, best_gain = LEAF, limits.min_gain
+    if not is_last and nodes.depth[node] < limits.max_depth and total[COUNT] >= 2 * limits.min_rows:
+        for column in columns.candidates:
+            bins, to_beat = histogram[starts[column] : starts[column + 1]], best_gain * (1 + 1e-9)
+            least = to_beat if node else limits.min_gain
+            sides = scratch.goes_left[column]
+            gain = _split_column(
+                bins, columns.is_number[column], total, limits, scratch, least, sides
+            )
+            if not node:
+                scratch.root_gains[column] = gain
+            if gain > to_beat:
+                best, best_gain = column, gain
+    nodes.column[node], nodes.left[node], nodes.gain[node] = best, 0, best_gain
+    for place in range(0 if best == LEAF else starts[best + 1] - starts[best]):
+        nodes.goes_left[node, place] = scratch.goes_left[best, place]
 
 
 @helper
@@ -243,11 +234,11 @@ def grow_tree(
     columns: Columns, statistics: Floats, rows: Rows, limits: Limits, nodes: Nodes, scratch: Scratch
 ) -> int:
     """Fill in `nodes`, and return how many there are. `rows` are left in order of their leaves."""
-    histograms, begin, end, slot = scratch.histograms, nodes.begin, nodes.end, nodes.slot
+    histograms, begin, end, slot = scratch.flat_histograms, nodes.begin, nodes.end, nodes.slot
     begin[0], end[0], slot[0], nodes.depth[0] = 0, len(rows), 0, 0
     size = 1
-    fill_histogram(columns, statistics, rows, begin[0], end[0], histograms[0])
-    _find_split(columns, limits, nodes, scratch, slot[0])
+    _fill_histogram(columns, statistics, rows, begin[0], end[0], histograms[0])
+    _find_split(columns, limits, nodes, scratch, slot[0], size == 0)
     for n_leaves in range(1, limits.max_leaves):
         parent, best = -1, 0.0
         for node in range(size):
@@ -266,15 +257,13 @@ def grow_tree(
         small = left + (middle - begin[parent] > end[parent] - middle)
         slot[small], slot[2 * left + 1 - small] = n_leaves, slot[parent]
         part, rest = histograms[n_leaves], histograms[slot[parent]]
-        fill_histogram(columns, statistics, rows, begin[small], end[small], part)
-        for column in columns.candidates:
-            for place in range(columns.starts[column], columns.starts[column + 1]):
-                for channel in range(statistics.shape[1]):
-                    rest[unsigned(place), channel] -= part[unsigned(place), channel]
+        _fill_histogram(columns, statistics, rows, begin[small], end[small], part)
+        for place in range(columns.starts[-1] * statistics.shape[1]):
+            rest[place] -= part[place]
         size += 2
         for child in range(left, size):
             nodes.depth[child] = nodes.depth[parent] + 1
-            _find_split(columns, limits, nodes, scratch, child)
+            _find_split(columns, limits, nodes, scratch, child, n_leaves + 1 == limits.max_leaves)
     for node in range(size):
         if not nodes.left[node]:
             nodes.column[node] = LEAF
