@@ -236,15 +236,21 @@ def grow_tree(
     """Fill in `nodes`, and return how many there are. `rows` are left in order of their leaves."""
     histograms, begin, end, slot = scratch.flat_histograms, nodes.begin, nodes.end, nodes.slot
     begin[0], end[0], slot[0], nodes.depth[0] = 0, len(rows), 0, 0
-    size = 1
-    _fill_histogram(columns, statistics, rows, begin[0], end[0], histograms[0])
-    _find_split(columns, limits, nodes, scratch, slot[0], size == 0)
-    for n_leaves in range(1, limits.max_leaves):
+    size, left, small, parent = 1, signed(0), 0, 0
+    for n_leaves in range(1, limits.max_leaves + 1):
+        # Only the smaller child is summed. The other's histogram is what is left of the parent's.
+        part, rest = histograms[slot[small]], histograms[slot[parent]]
+        _fill_histogram(columns, statistics, rows, begin[small], end[small], part)
+        for place in range(columns.starts[-1] * statistics.shape[1] if small else 0):
+            rest[place] -= part[place]
+        is_last = n_leaves == limits.max_leaves
+        for node in range(left, size):
+            _find_split(columns, limits, nodes, scratch, node, is_last and node > 0)
         parent, best = -1, 0.0
         for node in range(size):
             if not nodes.left[node] and nodes.column[node] != LEAF and nodes.gain[node] > best:
                 parent, best = node, nodes.gain[node]
-        if parent < 0:
+        if parent < 0 or is_last:
             break
         bins = columns.by_column[nodes.column[parent]]
         middle = _partition(
@@ -253,17 +259,10 @@ def grow_tree(
         nodes.left[parent] = left = size
         begin[left], end[left] = begin[parent], middle
         begin[left + 1], end[left + 1] = middle, end[parent]
-        # Only the smaller child is summed. The other's histogram is what is left of the parent's.
+        nodes.depth[left] = nodes.depth[left + 1] = nodes.depth[parent] + 1
         small = left + (middle - begin[parent] > end[parent] - middle)
         slot[small], slot[2 * left + 1 - small] = n_leaves, slot[parent]
-        part, rest = histograms[n_leaves], histograms[slot[parent]]
-        _fill_histogram(columns, statistics, rows, begin[small], end[small], part)
-        for place in range(columns.starts[-1] * statistics.shape[1]):
-            rest[place] -= part[place]
         size += 2
-        for child in range(left, size):
-            nodes.depth[child] = nodes.depth[parent] + 1
-            _find_split(columns, limits, nodes, scratch, child, n_leaves + 1 == limits.max_leaves)
     for node in range(size):
         if not nodes.left[node]:
             nodes.column[node] = LEAF
