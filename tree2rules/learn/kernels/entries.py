@@ -35,6 +35,8 @@ def row_of(entry: int) -> Any:
 def end_of_run(rows: Ints, start: int) -> int:
     """Where the entries of the next category begin."""
     rank, low, high = rows[start] >> RANK_SHIFT, start + 1, len(rows)
+    if rows[-1] >> RANK_SHIFT == rank:
+        return high
     while low < high:
         middle = (low + high) >> 1
         is_same = rows[unsigned(middle)] >> RANK_SHIFT == rank

@@ -24,6 +24,8 @@ from tree2rules.learn.kernels.criteria import (
 from tree2rules.learn.kernels.entries import RANK_SHIFT, class_of, end_of_known, row_of
 from tree2rules.runtime.jit import helper, kernel, unsigned
 
+_BITS_IN_A_NAT = 1 / math.log(2)
+
 
 class _Sides(NamedTuple):
     """The two sides before any row has moved from the right to the left."""
@@ -34,6 +36,17 @@ class _Sides(NamedTuple):
     right_terms: float
     total: Floats
     total_weight: float
+    unsplit: float  # the purity of both together
+
+
+@helper
+def _chi_square(left: Floats, left_weight: float, total: Floats, total_weight: float) -> float:
+    """Pearson's. A cut never gains more entropy than this, in nats, and it needs no logarithm."""
+    share, squares = left_weight / total_weight, 0.0
+    for label in range(len(total)):
+        excess = left[label] - total[label] * share
+        squares += excess * (excess / max(total[label], 1e-300))
+    return squares / max(share * (1 - share), 1e-300)
 
 
 @helper
@@ -55,7 +68,7 @@ def _scan(
     Leaving rows out never adds impurity. So no cut within a block can beat what the rows on either
     side of the block allow, and most blocks of a large node are only counted.
     """
-    left, left_weight, left_terms, right_terms, total, total_weight = sides
+    left, left_weight, left_terms, right_terms, total, total_weight, unsplit = sides
     best, best_cut, best_weight = NO_SPLIT, 0, 0.0
     block = max(min(max(len(entries) >> 6, 16), 248) & ~7, len(total))
     # With many classes a bound costs more and rules out less, so it pays only on larger nodes.
@@ -98,6 +111,9 @@ def _scan(
                 left_terms += rise(before, amount, entropy, weighted, n_log_n)
                 right_terms += rise(total[label] - before, -amount, entropy, weighted, n_log_n)
             elif (entry ^ entries[unsigned(position + 1)]) >> RANK_SHIFT:
+                most = _chi_square(left, left_weight, total, total_weight) * _BITS_IN_A_NAT
+                if unsplit + most + tolerance < floor:
+                    continue
                 left_terms = right_terms = 0.0
                 for label in range(len(total)):
                     left_terms += term(left[label], entropy, weighted, n_log_n)
@@ -167,14 +183,24 @@ def search_numbers(columns: Ints, level: LevelSearch, method: Method, scratch: F
                     least = max(min(0.1 * total_weight / len(total), 25.0), method.min_leaf)
                     first = _rows_weighing(known, least, 0, 1, amounts)
                     last = n_known - _rows_weighing(known, least, n_known - 1, -1, amounts)
-                sides = _Sides(left, 0.0, 0.0, total_terms, total, total_weight)
+                sides = _Sides(left, 0.0, 0.0, total_terms, total, total_weight, base)
                 for label in range(len(total)):
                     left[label] = missing[label] if trial else 0.0
                 if trial:
                     terms = terms_of(missing, entropy, weighted, n_log_n)
-                    sides = _Sides(left, missing_weight, terms, known_terms, total, total_weight)
+                    sides = _Sides(
+                        left, missing_weight, terms, known_terms, total, total_weight, base
+                    )
                 score, place, share = NO_SPLIT, n_known, weight - missing_weight
                 floor = NO_SPLIT if method.every_column else floors[node] + base - 2 * tolerance
+                cost = 0.0
+                if method.c45:  # it pays for naming one cut among them all
+                    n_cuts = 0
+                    for position in range(max(first, 1), last + 1):
+                        before = known[unsigned(position - 1)]
+                        n_cuts += (before ^ known[unsigned(position)]) >> RANK_SHIFT != 0
+                    cost = math.log2(max(n_cuts, 1))
+                    floor = base + cost + tolerance
                 if trial == 2 and min(n_known, n_missing) >= method.min_leaf:
                     score = purity(sides.left_terms, missing_weight, entropy, weighted, n_log_n)
                     score += purity(known_terms, share, entropy, weighted, n_log_n)
@@ -189,13 +215,7 @@ def search_numbers(columns: Ints, level: LevelSearch, method: Method, scratch: F
                         score, place, share = _scan(False, True, *task)
                     else:
                         score, place, share = _scan(False, False, *task)
-                if method.c45 and score > NO_SPLIT:
-                    n_cuts = 0
-                    for position in range(first, last + 1):
-                        before = known[unsigned(position - 1)]
-                        n_cuts += (before ^ known[unsigned(position)]) >> RANK_SHIFT != 0
-                    score -= math.log2(n_cuts)  # the cost of naming one cut among them
-                    score = score if score > base + tolerance else NO_SPLIT
+                score -= cost
                 if score > best + tolerance:
                     best, cut, side, left_weight = score, place, int(trial != 1), share
 

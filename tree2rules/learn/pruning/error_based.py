@@ -22,6 +22,7 @@ from tree2rules.runtime.steps import steps_of
 
 DEFAULT_CONFIDENCE = 0.25
 _LEAST_FRACTION = 1e-3  # of a row; spreading less than this changes nothing, at great cost
+_SPARE_ROOM = 2_000_000  # rows. Too little means starting again, and what is unused costs nothing.
 
 
 def _confidence(level: float | None) -> Confidence:
@@ -52,7 +53,7 @@ def with_raising(
     tree = (fitted := fitted.collapsed(useless)).tree
     given = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
     given = given / min(given.mean(), 1.0)
-    room, width = 4 * len(rows), int(tree.n_branches.max()) + 1
+    room, width = 4 * len(rows) + _SPARE_ROOM, int(tree.n_branches.max()) + 1
     while True:
         stack_rows, weights = np.empty(room, np.int64), np.empty(room)
         stack_rows[: len(rows)], weights[: len(rows)] = rows, given
