@@ -21,6 +21,12 @@ def _pattern(mark: str) -> str:
 _PATTERNS = {POINT: _pattern(POINT), COMMA: _pattern(COMMA)}
 
 
+def _has_point(cells: pl.Series) -> bool:
+    """The first cells mostly tell, which spares a wide table a query for each column."""
+    first = "".join(filter(None, cells.head(5).to_list()))
+    return POINT in first or bool(cells.str.contains(POINT, literal=True).any())
+
+
 class UnclearNumber(Exception):
     def __init__(self, row: int, complaint: str) -> None:
         self.row, self.complaint = (
@@ -82,7 +88,7 @@ class DecimalMarks:
     def takes_plain_numbers(self, column: int, cells: pl.Series) -> bool:
         """For cells that could all be plain numbers: whether they are."""
         mark = self._given or self._decided.get(column)
-        if mark == POINT or not cells.str.contains(POINT, literal=True).any():
+        if mark == POINT or not _has_point(cells):
             return True
         if mark is None and self._separator == COMMA:
             mark = self._decided[column] = POINT

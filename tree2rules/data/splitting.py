@@ -48,9 +48,16 @@ def regular_rows(text: str, separator: str, width: int) -> pl.DataFrame | None:
         return None
     if '""' in text:
         frame = frame.select(pl.all().replace("", None))
-    is_blank = pl.all().str.strip_chars().fill_null("") == ""
-    blank = frame.filter(pl.nth(0).str.strip_chars().fill_null("") == "")
-    return None if blank.select(pl.all_horizontal(is_blank).any()).item() else frame
+    return None if _has_blank_row(frame) else frame
+
+
+def _has_blank_row(frame: pl.DataFrame) -> bool:
+    rows = pl.int_range(frame.height, eager=True)
+    for cells in frame:
+        rows = rows.filter(cells.gather(rows).str.strip_chars().fill_null("") == "")
+        if rows.is_empty():
+            return False
+    return True
 
 
 class Rows:
@@ -117,5 +124,5 @@ class Rows:
 
     def verbatim(self, kept: Flags, width: int) -> pl.Series:
         starts = self.starts[kept]
-        cells = pl.DataFrame({str(n): self._verbatim.gather(starts + n) for n in range(width)})
-        return cells.select(pl.concat_str(pl.all(), separator=self._separator)).to_series()
+        cells = self._verbatim.gather((starts[:, None] + np.arange(width)).ravel())
+        return pl.Series(cells.reshape((-1, width)).arr.join(self._separator))

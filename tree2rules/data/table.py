@@ -122,6 +122,8 @@ class Columns(Table):
         cells = self._columns[column]
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
             return cells.astype(np.float64, copy=False)
+        if isinstance(cells, list) and set(map(type, cells)) <= {float, type(None)}:
+            return np.array(cells, np.float64)
         return None
 
     def distinct(self, column: int) -> Distinct:

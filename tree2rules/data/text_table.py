@@ -41,8 +41,14 @@ class TextTable(PolarsTable):
         super().__init__(frame, origin)
         self._set_names([name.strip() for name in header])
         self.header, self.marks, self.verbatim, self._lines = header, marks, verbatim, lines
+        self._floats: dict[int, Floats | None] = {}
 
     def floats(self, column: int) -> Floats | None:
+        if column not in self._floats:
+            self._floats[column] = self._parsed(column)
+        return self._floats[column]
+
+    def _parsed(self, column: int) -> Floats | None:
         cells = self.frame.to_series(column)
         # The first cells spare a column of words the cast of all the others.
         start = (cell.strip().lower() for cell in cells.head(20).to_list() if cell)
@@ -67,10 +73,14 @@ class TextTable(PolarsTable):
 
     def has_codes(self, column: int, least_digits: int = 3) -> bool:
         pattern = rf"^\s*0[0-9]{{{least_digits - 1},}}\s*$"
-        return bool(self.frame.to_series(column).str.contains(pattern).any())
+        cells = self.frame.to_series(column)
+        if (numbers := self._floats.get(column)) is not None:  # only whole ones need a look
+            cells = cells.gather(np.flatnonzero(numbers == np.floor(numbers)))
+        return bool(len(cells) and cells.str.contains(pattern).any())
 
     def subset(self, rows: Sequence[int]) -> Self:
         part = super().subset(rows)
+        part._floats = {}
         if verbatim := self.verbatim:
             part.verbatim = verbatim._replace(rows=lambda: verbatim.rows().gather(list(rows)))
         return part

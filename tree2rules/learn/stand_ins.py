@@ -18,9 +18,7 @@ def with_stand_ins(examples: Examples, medians: Floats | None = None) -> tuple[F
     for position, feature in enumerate(examples.schema.features):
         cells = examples.matrix[:, position]
         if feature.is_number:
-            median = (
-                np.quantile(cells, 0.5, method="lower") if medians is None else medians[position]
-            )
+            median = _lower_median(cells) if medians is None else medians[position]
             if np.isfinite(median) and feature.kind != "comparison":
                 feature = replace(feature, missing_as=float(median) + 0.0)
         elif feature.categories:
@@ -33,6 +31,12 @@ def with_stand_ins(examples: Examples, medians: Floats | None = None) -> tuple[F
             )
         features.append(feature)
     return tuple(features)
+
+
+def _lower_median(cells: Floats) -> float:
+    """NaN if there are gaps."""
+    middle = (len(cells) - 1) // 2
+    return np.nan if np.isnan(cells).any() else np.partition(cells, middle).item(middle)
 
 
 def follow_stand_ins(tree: Tree, features: tuple[Feature, ...]) -> Tree:

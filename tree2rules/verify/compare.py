@@ -1,7 +1,9 @@
 """`verify`: what the model says of each probe row, against what each export says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,11 +75,14 @@ def verify(
             f"a table needs its database: give a URL or a file with {option('engine')}"
         )
     verifier = _Verifier(model, data, read_text(file) if file else None, options)
-    for address in addresses:
-        if address.engine in TRIALS:
-            verifier.try_program(address.engine)
-        else:
-            verifier.try_database(address, table)
+    with ThreadPoolExecutor(1) as beside:  # programs run while the databases do
+        languages = [address.engine for address in addresses if address.engine in TRIALS]
+        programs = {name: beside.submit(verifier.program(name)) for name in languages}
+        for address in addresses:
+            if address.engine in programs:
+                verifier.compare(address.engine, iter([programs[address.engine].result()]))
+            else:
+                verifier.try_database(address, table)
     return verifier.report()
 
 
@@ -144,13 +149,13 @@ class _Verifier:
             [names[index] for index in unreached],
         )
 
-    def try_program(self, language: str) -> None:
+    def program(self, language: str) -> Callable[[], Answered]:
+        """A call that runs the export on the probes."""
         listed = [kind for kind in self._sql.kinds if kind in LISTED_OUTPUTS]
         source = self._earlier or export(
             self._model, language, **{"outputs": listed} if listed else {}
         )
-        answered = run_program(language, source, self._model, self._probes, self._sql.kinds)
-        self._compare(language, iter([answered]))
+        return partial(run_program, language, source, self._model, self._probes, self._sql.kinds)
 
     def try_database(self, address: Address, table: str | None) -> None:
         name, users = address.engine, self._users
@@ -160,7 +165,7 @@ class _Verifier:
                 f"{name}, table {table}", sql_trials.OnRealTable(address, features, table)
             )
             return
-        self._compare(name, sql_trials.OnRows(address, self._features, self._probes).run(self._sql))
+        self.compare(name, sql_trials.OnRows(address, self._features, self._probes).run(self._sql))
         if users is None or not users.n_rows or not features:
             return
         if self._earlier is not None:
@@ -176,7 +181,7 @@ class _Verifier:
     def _try_real(self, label: str, trial: sql_trials.SqlTrial) -> None:
         """Column types that were not ours to choose may mislead a query, or stop it."""
         try:
-            if self._compare(label, trial.run(self._sql)):
+            if self.compare(label, trial.run(self._sql)):
                 return
             failure = None
         except EngineError as error:
@@ -191,7 +196,7 @@ class _Verifier:
             self._differences.append((label, "", "", "the query stops", ""))
         self._columns += [(label, *column) for column in misread]
 
-    def _compare(self, label: str, batches: Iterator[Answered]) -> bool:
+    def compare(self, label: str, batches: Iterator[Answered]) -> bool:
         """Returns whether all agree."""
         n_rows = n_wrong = 0
         for answered in batches:

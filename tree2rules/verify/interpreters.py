@@ -31,7 +31,7 @@ def run_program(
     trial, predictor, schema = TRIALS[language], model.predictor, model.predictor.schema
     fields = fields_of(schema, model.features_for(kinds))
     columns = [table.column(position) for position in range(len(table.names))]
-    rows = [[column[row] for column in columns] for row in range(table.n_rows)]
+    rows = list(zip(*columns, strict=True)) if columns else [()] * table.n_rows
     classes = predictor.schema.target.classes if "probability" in kinds else ()
     cases = {"names": table.names, "classes": classes, "kinds": kinds, "rows": rows}
     with tempfile.TemporaryDirectory() as folder:

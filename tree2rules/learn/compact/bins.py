@@ -14,6 +14,7 @@ from tree2rules.learn.kernels.conditions import Values, best_condition, find_bin
 from tree2rules.learn.kernels.histograms import Bins, Columns
 
 _MOST_CUTS = 48
+_SHARES = (1 - np.cos(np.linspace(0, np.pi, _MOST_CUTS + 1)[:-1])) / 2
 _MOST_SORTED = 20_000  # rows; more would hardly move the quantiles
 _FEW_CATEGORIES = 20
 _MOST_UNTIDIED = 10  # bins
@@ -112,6 +113,14 @@ class BinnedTable:
         by_column = np.ascontiguousarray(by_row.T)
         return replace(self, columns=self.columns._replace(by_row=by_row, by_column=by_column))
 
+    def subset(self, rows: Flags) -> "BinnedTable":
+        """For searching: `by_column` holds only the candidates."""
+        columns, chosen = self.columns, np.flatnonzero(rows)
+        by_column = np.empty((len(self.binnings), len(chosen)), np.uint16)
+        by_column[columns.candidates] = columns.by_column[columns.candidates].take(chosen, axis=1)
+        by_row = columns.by_row.take(chosen, axis=0)
+        return replace(self, columns=columns._replace(by_row=by_row, by_column=by_column))
+
     def with_candidates(self, candidates: Ints) -> "BinnedTable":
         """The other columns take no room in a histogram."""
         starts = np.zeros_like(self.columns.starts)
@@ -186,10 +195,9 @@ def _cuts(values: Floats) -> Floats:
     gaps = np.flatnonzero(values[1:] > values[:-1])
     first = last = gaps
     if len(gaps) > _MOST_CUTS:
-        shares = (1 - np.cos(np.linspace(0, np.pi, _MOST_CUTS + 1))) / 2
         # Half of the spacing follows the distinct values, so no common value can use it up.
         places = (gaps / gaps[-1] + np.arange(len(gaps)) / (len(gaps) - 1)) / 2
-        edges = np.unique(np.searchsorted(places, shares[:-1]))
+        edges = np.unique(np.searchsorted(places, _SHARES))
         first, last = gaps[edges], gaps[np.append(edges[1:], len(gaps)) - 1]
     low, high = values[first], np.nextafter(values[last + 1], -np.inf)
     return np.unique(np.where(np.isfinite(low), shortest_between(low, high), low))

@@ -113,7 +113,7 @@ class Student:
     def _with_better_split(
         self, tree: BinnedTree, node: int, rows: Flags, factors: Floats
     ) -> BinnedTree:
-        table = self.table.with_rows(self.table.columns.by_row[rows])
+        table = self.table.subset(rows)
         statistics = self.statistics[rows]
 
         def saved_under(child: int) -> Values:

@@ -82,13 +82,16 @@ def with_round_thresholds(
     examples = sample.examples
     leaves = leaves_of(tree, examples.matrix)
     loss_at = _loss_function(sample, leaves, tree.size)
+    tested = np.unique(tree.feature[~tree.is_leaf]).tolist()
     for node in np.flatnonzero(~tree.is_leaf & (tree.route_length == 0)).tolist():
         feature = tree.features[tree.feature[node]]
         if feature.rounding:
             continue
         is_below = tree.passed_down(np.arange(tree.size) == node, np.logical_or)
         rows = np.flatnonzero(is_below[leaves])
-        matrix = examples.matrix[rows] if len(rows) < len(leaves) else examples.matrix
+        matrix = np.empty((len(rows), len(tree.features)), order="F")
+        for column in tested:  # on a wide table, copying all would take most of the time
+            matrix[:, column] = examples.matrix[rows, column]
         values = matrix[:, tree.feature[node]]
         low, high = (leaves_of(_cut_at(tree, node, end), matrix) for end in (np.inf, -np.inf))
         losses = loss_at(low, rows) - loss_at(high, rows)

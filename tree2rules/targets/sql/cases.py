@@ -166,7 +166,10 @@ class Sql(Language):
         """The value at a position. Nested CASEs of eight arms keep the search short."""
         if self.dialect.lookup and len(values) > 8:
             return self.dialect.lookup.format(", ".join(values), number)
-        parts = list(enumerate(values))
+        parts = [
+            (start + 7, _one_of(number, start, values[start : start + 8]))
+            for start in range(0, len(values), 8)
+        ]
         while len(parts) > 1:
             runs = [parts[start : start + 8] for start in range(0, len(parts), 8)]
             parts = [(run[-1][0], _up_to(number, run)) for run in runs]
@@ -199,6 +202,14 @@ class Sql(Language):
 
 def _case_text(arms: list[Arm]) -> str:
     return render("case.sql.j2", arms=arms).rstrip("\n")
+
+
+def _one_of(number: str, start: int, values: Sequence[str]) -> str:
+    """It counts from `start`, since SQLite's planning time is quadratic in distinct constants."""
+    if len(set(values)) == 1:
+        return values[0]
+    arms = "".join(f"WHEN {place} THEN {value} " for place, value in enumerate(values[:-1]))
+    return f"CASE {number}{f' - {start}' if start else ''} {arms}ELSE {values[-1]} END"
 
 
 def _up_to(number: str, run: list[tuple[int, str]]) -> str:
