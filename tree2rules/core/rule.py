@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tree2rules.core.condition import Condition, is_empty, is_everything, two_valued
@@ -136,15 +137,23 @@ def restrict(test: Test, region: Region) -> Test | None:
                 return None
             left += rest
             continue
-        known = region.get(part.feature)
-        if known == part.condition:
-            continue
-        passing = part.condition if known is None else known & part.condition
-        if is_empty(passing):
-            return None
-        if passing != known and not is_everything(passing):
+        verdict = _verdict(part.condition, region.get(part.feature))
+        if verdict is None:
             left.append(part)
+        elif not verdict:
+            return None
     return tuple(left)
+
+
+@lru_cache(1 << 14)  # neighbouring rules share most of their conditions
+def _verdict(condition: Condition, known: Condition | None) -> bool | None:
+    """True if all the known values pass, False if none does, and None if some do."""
+    if known == condition:
+        return True
+    passing = condition if known is None else known & condition
+    if is_empty(passing):
+        return False
+    return True if passing == known or is_everything(passing) else None
 
 
 def passes(test: Test, row: Row) -> bool:

@@ -141,8 +141,12 @@ class Boxes:
         lows, highs, all_bits = self._outlines[name]
         low, high, bits = self._outline(name, condition)
         # The number -inf itself lies below every cut.
-        in_range = ((lows < high) | (lows == -math.inf)) & ((low < highs) | (low == -math.inf))
-        return in_range | (all_bits & bits != 0)  # type: ignore[no-any-return]
+        meets: Flags = lows < high if high > -math.inf else lows == high
+        if low > -math.inf:
+            meets &= low < highs
+        if bits:
+            meets |= all_bits & bits != 0
+        return meets
 
     def meeting(self, test: Test) -> list[int]:
         may_meet = self._live.copy()

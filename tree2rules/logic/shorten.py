@@ -1,5 +1,6 @@
 """A smaller rule set with provably the same outcomes."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -97,52 +98,57 @@ class _Shortener:
             replace(live[-1], name=ELSE) if live[-1].name not in self._keep else live[-1],
         )
 
-    def _owner_if_harmless(self, test: Test, index: int) -> int | None:
-        """None unless the rows that pass the test, and no earlier rule, get this rule's outcome
-        from the later ones. Otherwise a later rule that takes some, or the rule itself.
-        """
-        region, outcome, heir = box_of(test), self._rules[index].outcome, index
-        harmless: list[Test] = []
+    def _is_harmless(self, test: Test, index: int) -> bool:
+        """Whether the rows that pass the test, and no earlier rule, get this rule's outcome from
+        the later ones."""
+        rules, outcome = self._rules, self._rules[index].outcome
         meeting = self._boxes.meeting(test)
-        if len(meeting) > _MOST_MET and any(
-            not same_outcome(self._rules[other].outcome, outcome)
-            for other in meeting
-            if other > index
-        ):
-            return None  # a proof among so many is slow, and seldom succeeds
+        later = meeting[bisect(meeting, index) :]
+        rivals = {other for other in later if not same_outcome(rules[other].outcome, outcome)}
+        if not rivals or len(meeting) > _MOST_MET:
+            return not rivals  # a proof among so many is slow, and seldom succeeds
+        region, harmless = box_of(test), list[Test]()
+        alternatives: Test = tuple(part for part in test if isinstance(part, AnyOf))
         try:
             for other in meeting:
-                rule = self._rules[other]
-                if other == index or (rest := restrict(rule.conditions, region)) is None:
+                conditions = rules[other].conditions
+                if other not in rivals:
+                    harmless += [conditions] * (other != index)
+                elif (rest := restrict(conditions, region)) is None:
                     continue
-                if other < index or same_outcome(rule.outcome, outcome):
-                    harmless.append(rest)
-                    heir = other if heir == index else heir
-                    if not rest:
-                        break
-                elif self._search.region({}, test + rest, harmless) is not None:
-                    return None
+                elif self._search.region(region, alternatives + rest, harmless) is not None:
+                    return False
         except Undecided:
-            return None
-        return heir
+            return False
+        return True
 
     def _drop_if_needless(self, index: int) -> bool:
         rule = self._rules[index]
-        if (heir := self._owner_if_harmless(rule.conditions, index)) is None:
+        if not self._is_harmless(rule.conditions, index):
             return False
-        heir = len(self._rules) - 1 if heir == index else heir  # it had no rows
-        self._rules[heir] = replace(
-            self._rules[heir], comments=self._rules[heir].comments + rule.comments
-        )
         self._boxes.remove(index)
+        if rule.comments:
+            heir = self._heir(rule, index)
+            comments = self._rules[heir].comments + rule.comments
+            self._rules[heir] = replace(self._rules[heir], comments=comments)
         return True
+
+    def _heir(self, dropped: Rule, index: int) -> int:
+        """The first rule that may take rows of a dropped one, or the last if it had none."""
+        region = box_of(dropped.conditions)
+        for other in self._boxes.meeting(dropped.conditions):
+            rule = self._rules[other]
+            may_take = other < index or same_outcome(rule.outcome, dropped.outcome)
+            if may_take and restrict(rule.conditions, region) is not None:
+                return other
+        return len(self._rules) - 1
 
     def _try(self, index: int, part: Clause | AnyOf, wider: Test) -> bool:
         """Put `wider` in place of one part of a rule's test, if that is harmless."""
         test = self._rules[index].conditions
         trial = (*test[: test.index(part)], *wider, *test[test.index(part) + 1 :])
         gained = all_of([*trial, *negate((part,))])
-        if not trial or self._owner_if_harmless(gained, index) is None:
+        if not trial or not self._is_harmless(gained, index):
             return False
         self._rules[index] = replace(self._rules[index], conditions=trial)
         self._boxes.set(index, trial)
