@@ -39,14 +39,14 @@ Row = Mapping[str, Any]
 
 def all_of(parts: Iterable[Clause | AnyOf]) -> Test:
     """Join with AND. Clauses on one feature merge, at the place of the first."""
-    merged: dict[object, Clause | AnyOf] = {}
+    merged: dict[object, Any] = {}
     for part in parts:
         if isinstance(part, AnyOf):
             merged[part] = part
-        elif isinstance(earlier := merged.get(part.feature), Clause):
-            merged[part.feature] = Clause(part.feature, earlier.condition & part.condition)
+        elif (name := part.feature) in merged:
+            merged[name] = Clause(name, merged[name].condition & part.condition)
         else:
-            merged[part.feature] = part
+            merged[name] = part
     return tuple(merged.values())
 
 
@@ -137,8 +137,10 @@ def restrict(test: Test, region: Region) -> Test | None:
                 return None
             left += rest
             continue
-        verdict = _verdict(part.condition, region.get(part.feature))
-        if verdict is None:
+        name, condition = part
+        if (known := region.get(name)) == condition:
+            continue
+        if (verdict := _verdict(condition, known)) is None:
             left.append(part)
         elif not verdict:
             return None
@@ -148,8 +150,6 @@ def restrict(test: Test, region: Region) -> Test | None:
 @lru_cache(1 << 14)  # neighbouring rules share most of their conditions
 def _verdict(condition: Condition, known: Condition | None) -> bool | None:
     """True if all the known values pass, False if none does, and None if some do."""
-    if known == condition:
-        return True
     passing = condition if known is None else known & condition
     if is_empty(passing):
         return False

@@ -93,6 +93,8 @@ class Declarations:
 
     def value_of(self, feature: Feature, token: Token) -> Outcome:
         """The token as a value that the feature's conditions test."""
+        if not (feature.levels or feature.is_date):
+            return self.value(token, feature.value_type, feature.name)
         name, text = spell(feature.name), text_of(token)
         if feature.levels:
             if text in feature.levels:
@@ -100,12 +102,10 @@ class Declarations:
             self.report(
                 token, f"{name} has no category {token}. {suggestion(text, feature.levels)}"
             )
-        elif feature.is_date:
-            if date := date_in(text):
-                return day_number(date)
-            self.report(token, f"{name} takes a date such as 2024-03-01, not {token}")
+        elif date := date_in(text):
+            return day_number(date)
         else:
-            return self.value(token, feature.value_type, feature.name)
+            self.report(token, f"{name} takes a date such as 2024-03-01, not {token}")
         return 0.0
 
     def schema(

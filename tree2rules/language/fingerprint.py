@@ -33,8 +33,9 @@ def fingerprint(rules: Sequence[Rule], overlapping: bool) -> str:
 
 def fingerprints(rules: Sequence[Rule]) -> Iterator[str]:
     """The digest that ignores the order of the rules, then the one that includes it."""
+    counts_text = cache(json.dumps)  # small leaves repeat the same counts
     texts = [
-        text + json.dumps(sorted((rule.counts or {}).items()))
+        text + counts_text(tuple(sorted((rule.counts or {}).items())))
         for rule, text in zip(rules, test_texts(rules), strict=True)
     ]
     for lines in (sorted(texts), ["ordered", *texts]):

@@ -33,6 +33,12 @@ class Junction(NamedTuple):
 Term = Comparison | IsMissing | Not | Junction
 
 
+def first_name(term: Term) -> Token:
+    while isinstance(term, Junction | Not):
+        term = term.term if isinstance(term, Not) else term.terms[0]
+    return term.name
+
+
 class Label(NamedTuple):
     keyword: Token
     name: Token

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import Any, NamedTuple
 
 from lark import Token
@@ -37,10 +37,10 @@ from tree2rules.language.nodes import (
     Document,
     Fork,
     IsMissing,
-    Junction,
     Leaf,
     Not,
     Term,
+    first_name,
 )
 from tree2rules.language.parse_sum import Meanings, SumReader
 from tree2rules.language.printing import declaration
@@ -98,9 +98,9 @@ class Reader:
         self.document = document
         self._problems: list[Problem] = []
         self._declarations = Declarations(self._problems)
-        self._clauses: dict[Comparison, Clause] = {}
+        self._tests: dict[Comparison, Test] = {}
         terms, leaves = contents(document)
-        uses = list(dict.fromkeys(use for term in terms for use in self._uses(term)))
+        uses = list(dict.fromkeys(self._uses(terms, 0)))
         counted = [label for leaf in leaves if leaf.counts for label, _ in leaf.counts.pairs]
         outcomes = [leaf.outcome for leaf in leaves if not leaf.points]
         if decision := document.decision:
@@ -141,19 +141,17 @@ class Reader:
         ]
         return replace(rule_set, stale=stale, seal=seal and str(seal))
 
-    def _uses(self, term: Term) -> Iterator[Comparison | IsMissing]:
-        stack = [(term, 0)]
-        while stack:
-            term, depth = stack.pop()
-            if isinstance(term, Junction):
-                stack += [(inner, depth + 1) for inner in reversed(term.terms)]
-            elif isinstance(term, Not):
-                stack.append((term.term, depth + 1))
-            elif depth > MOST_NESTING:
-                message = f"a test may nest {MOST_NESTING} levels deep at most"
-                raise self._source.error([syntax.problem_at(term.name, message)])
+    def _uses(self, terms: Sequence[Term], depth: int) -> list[Comparison | IsMissing]:
+        if depth > MOST_NESTING:
+            message = f"a test may nest {MOST_NESTING} levels deep at most"
+            raise self._source.error([syntax.problem_at(first_name(terms[0]), message)])
+        uses: list[Comparison | IsMissing] = []
+        for term in terms:
+            if isinstance(term, (Comparison, IsMissing)):
+                uses.append(term)
             else:
-                yield term
+                uses += self._uses([term.term] if isinstance(term, Not) else term.terms, depth + 1)
+        return uses
 
     def _cuts_of_rounded(self, uses: list[Comparison | IsMissing]) -> dict[str, dict[float, Any]]:
         """For each feature that is rounded, the cuts around each number, found all at once."""
@@ -205,17 +203,17 @@ class Reader:
 
     def test(self, term: Term) -> Test:
         if isinstance(term, Comparison):
-            if term not in self._clauses:
+            if (test := self._tests.get(term)) is None:
                 feature = self.schema[self._declarations.compared.get(term, text_of(term.name))]
-                self._clauses[term] = Clause(feature.name, self._condition(feature, term))
-            return (self._clauses[term],)
+                test = self._tests[term] = (Clause(feature.name, self._condition(feature, term)),)
+            return test
         if isinstance(term, IsMissing):
             feature = self.schema[text_of(term.name)]
             return (Clause(feature.name, ~feature.anything.with_missing(False)),)
         if isinstance(term, Not):
             return negate(self.test(term.term))
-        tests = [self.test(inner) for inner in term.terms]
-        return any_of(tests) if term.is_or else all_of(part for test in tests for part in test)
+        tests = map(self.test, term.terms)
+        return any_of(tests) if term.is_or else all_of(chain.from_iterable(tests))
 
     def _condition(self, feature: Feature, comparison: Comparison) -> Condition:
         operator = comparison.operators[0]

@@ -8,14 +8,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Token
 
 from tree2rules.language.nodes import Document, Fork, Junction, Label, Leaf, Statement, Term
 
-PARSED = "\x01"  # stands in the text for a rule that has been parsed
+PARSED = "\x01"  # stands in the text for a run of rules that have been parsed
 _PRINTED_RULE = re.compile(r"(?m)^RULE ([0-9]+):\n  IF (.*(?:\n  AND .*)*)\n  THEN (.*)$")
 _NUMBER = re.compile(r"(?<![^ {\[])(-?[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)(?![^ ,}\]])")
 _MAY_HIDE_A_NUMBER = re.compile("[\"'“”‘’＂#＃]")
@@ -25,25 +24,31 @@ class Repeats:
     def __init__(self, parse: Callable[[str], Document | None]) -> None:
         """`parse` gives None for text that is not valid."""
         self._parse = parse
-        self._terms_by_shape, self._leaf_by_shape = cache(self._terms_of), cache(self._leaf_of)
+        self._terms_by_shape, self._leaf_by_shape = (
+            cache(lambda shape: _copier(self._terms_of(shape), shape)),
+            cache(lambda shape: _copier(self._leaf_of(shape), shape)),
+        )
         self._terms: dict[str, list[Term] | None] = {}  # by line, placed where it first stands
-        self.statements: list[Statement] = []
+        self.runs: list[list[Statement]] = []
 
     def abridged(self, text: str) -> str:
-        """With a mark for each printed rule, which goes to `statements`. No line moves."""
+        """With a mark for each run of printed rules, which goes to `runs`. No line moves."""
         return "".join(self._pieces(text))
 
     def _pieces(self, text: str) -> Iterator[str]:
-        end, line = 0, 1
+        end, line, is_in_run = 0, 1, False
         for found in _PRINTED_RULE.finditer(text):
-            line += text.count("\n", end, found.start())
-            yield text[end : found.start()]
+            yield (between := text[end : found.start()])
+            line += between.count("\n")
             name, conditions, conclusion = found.groups()
             lines = conditions.split("\n  AND ")
             if statement := self._statement(line, name, lines, conclusion):
-                self.statements.append(statement)
-            yield PARSED + "\n" * (len(lines) + 1) if statement else found[0]
-            end, line = found.end(), line + len(lines) + 1
+                if not is_in_run or between.strip("\n"):
+                    self.runs.append([])
+                    yield PARSED
+                self.runs[-1].append(statement)
+            yield "\n" * (len(lines) + 1) if statement else found[0]
+            end, line, is_in_run = found.end(), line + len(lines) + 1, statement is not None
         yield text[end:]
 
     def _statement(
@@ -83,32 +88,47 @@ class Repeats:
         return leaf if isinstance(leaf := document.statements[0].body, Leaf) else None
 
 
-def _through_shape(parse: Callable[[str], Any], text: str, line: int, indent: int) -> Any:
+def _through_shape(copier_of: Callable[[str], "_Copier"], text: str, line: int, indent: int) -> Any:
     """The syntax of the text's shape, where every number is 0, with the text's own tokens."""
     pieces = [text] if _MAY_HIDE_A_NUMBER.search(text) else _NUMBER.split(text)
-    lengths = (len(piece) + 1 for piece in pieces[:-1:2])
-    zeros = [end - 1 for end in accumulate(lengths)]  # where the shape has each number
-    shifts = list(accumulate((len(number) - 1 for number in pieces[1::2]), initial=indent))
-    line_of_text = _Line(line, dict(zip(zeros, pieces[1::2], strict=True)), zeros, shifts)
-    return _copy(parse("0".join(pieces[::2])), line_of_text)
+    shifts = [indent]
+    for number in (numbers := pieces[1::2]):
+        shifts.append(shifts[-1] + len(number) - 1)
+    return copier_of("0".join(pieces[::2]))(line, numbers, shifts)
 
 
-class _Line(NamedTuple):
-    number: int
-    numbers: dict[int, str]  # by their place in the shape
-    zeros: list[int]  # those places, in order
-    shifts: list[int]  # how far each piece of the line lies beyond its place in the shape
+# Takes a line's number, its numbers, and how far each piece lies beyond its place in the shape.
+_Copier = Callable[[int, list[str], list[int]], Any]
 
 
-def _copy(node: Any, line: _Line) -> Any:
+def _copier(node: Any, shape: str) -> _Copier:
     kind = type(node)
     if kind is Token:
-        start = node.column - 1
-        value = line.numbers.get(start, node.value)
-        place = start + line.shifts[bisect_left(line.zeros, start)]
-        end = place + len(value)
-        return Token(node.type, value, place, line.number, place + 1, line.number, 0, end)
+        return _token_copier(node, shape)
     if not isinstance(node, list | tuple):
-        return node
-    parts = [part and _copy(part, line) for part in node]
-    return kind(parts) if kind in (list, tuple) else kind(*parts)
+        return lambda *_: node
+    changing = [(n, _copier(part, shape)) for n, part in enumerate(node) if _has_token(part)]
+
+    def copy(line: int, numbers: list[str], shifts: list[int]) -> Any:
+        parts = list(node)
+        for position, copy_part in changing:
+            parts[position] = copy_part(line, numbers, shifts)
+        return parts if kind is list else tuple.__new__(kind, parts)
+
+    return copy
+
+
+def _has_token(node: Any) -> bool:
+    return any(map(_has_token, node)) if isinstance(node, list | tuple) else type(node) is Token
+
+
+def _token_copier(token: Token, shape: str) -> _Copier:
+    zeros = [] if _MAY_HIDE_A_NUMBER.search(shape) else [m.start() for m in _NUMBER.finditer(shape)]
+    start = (token.column or 1) - 1
+    n_before, is_number = bisect_left(zeros, start), start in zeros
+
+    def copy(line: int, numbers: list[str], shifts: list[int]) -> Token:
+        value, place = numbers[n_before] if is_number else token.value, start + shifts[n_before]
+        return Token(token.type, value, place, line, place + 1, line, 0, place + len(value))
+
+    return copy

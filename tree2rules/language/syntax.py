@@ -259,10 +259,9 @@ def _with_repeats(text: str) -> Document | None:
     if PARSED in text or (abridged := repeats.abridged(text)) == text:
         return None
     if document := _if_valid(abridged):
-        parsed = iter(repeats.statements)
-        document.statements = [
-            next(parsed) if each is _ALREADY_PARSED else each for each in document.statements
-        ]
+        runs, marked, document.statements = iter(repeats.runs), document.statements, []
+        for each in marked:
+            document.statements += next(runs) if each is _ALREADY_PARSED else [each]
     return document
 
 

@@ -19,7 +19,7 @@ from tree2rules.core.rule import (
 )
 from tree2rules.kinds.words import spell_rule_name
 from tree2rules.language.formulas import text_of
-from tree2rules.language.nodes import Comparison, Junction, Leaf, Not, Term
+from tree2rules.language.nodes import Comparison, Junction, Leaf, Not, Term, first_name
 from tree2rules.language.notation import Notation
 from tree2rules.language.parse import Reader, contents
 from tree2rules.logic.compile import Gap, compile_rules
@@ -120,7 +120,11 @@ def find_redundancies(reader: Reader) -> Iterator[Finding]:
                 text = notation.line(tests.pop(position))
                 why = "already covers it" if term.is_or else "already implies it"
                 message = f"{text} changes nothing: the rest of its test {why}"
-                line = term.lines[position] if term.lines else _line_of(term.terms[position])
+                line = (
+                    term.lines[position]
+                    if term.lines
+                    else first_name(term.terms[position]).line or 1
+                )
                 yield Finding(WARNING, "redundancy", message, (), (line,), examples.row(region))
 
 
@@ -138,9 +142,3 @@ def _where_needless(search: Search, test: Test, others: list[Test], is_or: bool)
         return search.region({}, test, ()) or {}
     rest = tuple(part for other in others for part in other)
     return search.region({}, rest + test, ()) if search.region({}, rest, [test]) is None else None
-
-
-def _line_of(term: Term) -> int:
-    while isinstance(term, Junction | Not):
-        term = term.term if isinstance(term, Not) else term.terms[0]
-    return term.name.line or 1
