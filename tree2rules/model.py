@@ -287,9 +287,9 @@ class Model(ModelParts):
 
         for name in options:
             check_choice("option", name, PageOptions.__annotations__)
-        source = self.source or RuleText(self.to_text())
+        findings = self.check().findings
         return report_page(
-            self, source, old.predictor if old else None, data, PageOptions(**options)
+            self, findings, old.predictor if old else None, data, PageOptions(**options)
         )
 
     def _repr_html_(self) -> str:
@@ -312,7 +312,8 @@ class Model(ModelParts):
         from tree2rules.review.check import check_source, located
 
         source = self.source or RuleText(self.to_text())
-        report = check_source(source, data, target, monotone, positive)
+        compiled = self.predictor if self.source else None
+        report = check_source(source, data, target, monotone, positive, compiled)
         if self.origin is None:
             return report
         return located(report, self.rule_set, parse_rules(source), self.origin)

@@ -1,5 +1,6 @@
 """`report`: one self-contained page for the person who approves the rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -13,8 +14,7 @@ from tree2rules.data.segments import segments_of
 from tree2rules.data.table import Table
 from tree2rules.language.edits import seal_of
 from tree2rules.language.print_sum import decision_text, points_text
-from tree2rules.language.rule_text import RuleText
-from tree2rules.logic.findings import NOTE
+from tree2rules.logic.findings import NOTE, Finding
 from tree2rules.logic.parts import ModelParts
 from tree2rules.present import page_data
 from tree2rules.present.page_figures import Figures
@@ -24,7 +24,6 @@ from tree2rules.present.words import percent, words_of
 from tree2rules.rendering import render
 from tree2rules.reports import printable
 from tree2rules.review import scores
-from tree2rules.review.check import check_source
 from tree2rules.review.diff import ChangedRegion, diff
 from tree2rules.review.drift import drift_of
 from tree2rules.targets.outline import colour, shown
@@ -44,7 +43,11 @@ class PageOptions:
 
 
 def report_page(
-    model: ModelParts, source: RuleText, old: Predictor | None, data: Data, options: PageOptions
+    model: ModelParts,
+    findings: Sequence[Finding],
+    old: Predictor | None,
+    data: Data,
+    options: PageOptions,
 ) -> str:
     """The page holds counts, and no row of the data."""
     predictor, rule_set, words = model.predictor, model.rule_set, words_of(options.language)
@@ -54,7 +57,6 @@ def report_page(
         Figures(model, table, options.target, options.positive),
         Sentences(schema, words),
     )
-    findings = check_source(source).findings
     n_problems = sum(finding.level != NOTE for finding in findings)
     card = page_data.scorecard(model, sentences)
     script_data = {

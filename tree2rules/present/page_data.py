@@ -1,9 +1,9 @@
 """What the review page's script is given: the rules, the tree, the scorecard and the form."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from tree2rules.core.condition import Numbers
 from tree2rules.core.errors import ExportError
@@ -27,47 +27,52 @@ _MOST_CLASSES_NAMED = 4
 
 def rules_data(model: ModelParts, figures: Figures, sentences: Sentences) -> list[dict[str, Any]]:
     predictor, classes, listed = model.predictor, figures.target.classes, []
+    n_rows, totals = int(figures.rows.sum()), figures.totals.tolist()
+
+    @cache  # neighbouring rules share most of their conditions
+    def described(clause: Clause) -> tuple[tuple[str, str], tuple[str, dict[str, Any]]]:
+        name, condition = clause
+        cell = shown(name), sentences.phrase(name, condition)
+        return cell, (name.lower(), _passing(predictor.schema[name], condition))
+
     for slot, rule in enumerate(model.rule_set.rules[: -1 if predictor.sum else None]):
-        counts, rows = figures.counts[slot], figures.rows.item(slot)
+        counts, rows = figures.counts[slot].tolist(), figures.rows.item(slot)
         position = predictor.values.outcome.item(slot) if classes else 0
         sought = position if figures.positive is None else figures.positive
         rate = lift = None
-        if classes and counts.any() and figures.totals[sought]:
-            rate = float(counts[sought] / counts.sum())
-            lift = float(rate * figures.totals.sum() / figures.totals[sought])
-        commonest = [n for n in np.argsort(-counts).tolist()[:_MOST_CLASSES_NAMED] if counts[n]]
-        needs_mix = classes and not figures.totals[position]  # its outcome is no class of the data
-        boxed = [part for part in rule.conditions if isinstance(part, Clause)]
+        if classes and any(counts) and totals[sought]:
+            rate = counts[sought] / sum(counts)
+            lift = rate * sum(totals) / totals[sought]
+        needs_mix = classes and not totals[position]  # its outcome is no class of the data
+        boxed = [described(part) for part in rule.conditions if isinstance(part, Clause)]
         listed.append(
             {
                 "name": rule.name,
                 "when": sentences.of_test(rule.conditions),
-                "cells": {
-                    shown(name): sentences.phrase(name, condition) for name, condition in boxed
-                },
+                "cells": dict(cell for cell, _ in boxed),
                 "also": sentences.of_test(
                     tuple(p for p in rule.conditions if isinstance(p, AnyOf))
                 ),
-                "passes": {
-                    name.lower(): _passing(predictor.schema[name], condition)
-                    for name, condition in boxed
-                },
+                "passes": dict(passing for _, passing in boxed),
                 "comment": " ".join(printable(line.strip()) for line in rule.comments),
                 "outcome": shown(rule.outcome),
                 "order": predictor.values.outcome.item(slot),
                 "colour": colour(position),
                 "rows": rows,
-                "share": rows / (int(figures.rows.sum()) or 1),
+                "share": rows / (n_rows or 1),
                 "rate": rate,
                 "lift": lift,
-                "mix": [
-                    f"{shown(classes[n])} {percent(counts[n] / counts.sum())}"
-                    for n in commonest
-                    if needs_mix
-                ],
+                "mix": _mix(classes, counts) if needs_mix else [],
             }
         )
     return listed
+
+
+def _mix(classes: Sequence[Any], counts: list[int]) -> list[str]:
+    commonest = sorted(range(len(counts)), key=lambda n: -counts[n])[:_MOST_CLASSES_NAMED]
+    return [
+        f"{shown(classes[n])} {percent(counts[n] / sum(counts))}" for n in commonest if counts[n]
+    ]
 
 
 def _passing(feature: Feature, condition: Any) -> dict[str, Any]:

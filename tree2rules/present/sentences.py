@@ -1,10 +1,11 @@
 """Conditions in plain words."""
 
 import re
+from functools import cache
 from typing import Any
 
 from tree2rules.core.condition import Categories, Condition
-from tree2rules.core.rule import AnyOf, Test
+from tree2rules.core.rule import AnyOf, Clause, Test
 from tree2rules.core.schema import Schema
 from tree2rules.language.cells import condition_cell
 from tree2rules.language.notation import condition_terms
@@ -15,6 +16,7 @@ class Sentences:
     def __init__(self, schema: Schema, words: dict[str, str]) -> None:
         self._schema, self._words = schema, words
         self._known: dict[tuple[str, Condition], str] = {}
+        self._of_part = cache(self._sentence)
 
     def phrase(self, name: str, condition: Condition) -> str:
         """Without the feature's name: "at most 6, or blank"."""
@@ -49,14 +51,14 @@ class Sentences:
 
     def of_test(self, test: Test) -> list[str]:
         """The parts that must all hold."""
-        return [
-            "(" + self._words["or"].join(self.joined(option) for option in part.options) + ")"
-            if isinstance(part, AnyOf)
-            else self.phrase(*part)
-            if self._schema[part.feature].kind == "comparison"
-            else self._words["is"].format(shown(part.feature), self.phrase(*part))
-            for part in test
-        ]
+        return list(map(self._of_part, test))
+
+    def _sentence(self, part: Clause | AnyOf) -> str:
+        if isinstance(part, AnyOf):
+            return "(" + self._words["or"].join(map(self.joined, part.options)) + ")"
+        if self._schema[part.feature].kind == "comparison":
+            return self.phrase(*part)
+        return self._words["is"].format(shown(part.feature), self.phrase(*part))
 
     def joined(self, test: Test) -> str:
         return self._words["and"].join(self.of_test(test)) or self._words["other_cases"]

@@ -75,15 +75,19 @@ def check_source(
     target: Any = None,
     monotone: Mapping[str, str] | None = None,
     positive: Any = None,
+    compiled: Predictor | None = None,
 ) -> CheckReport:
-    """Text that cannot be parsed is an error. Anything else is a finding."""
+    """Text that cannot be parsed is an error. Anything else is a finding.
+
+    `compiled` is the text's predictor, if the caller has it. The text then has no gaps.
+    """
     reader = Reader(source)
     try:
         rule_set = reader.rule_set()
     except RuleError as error:
         invalid = [Finding(ERROR, "invalid", p.message, (), (p.line,)) for p in error.problems]
         return CheckReport(False, source.filename, invalid)
-    findings, predictor = logic.find_gaps(rule_set)
+    findings, predictor = ([], compiled) if compiled else logic.find_gaps(rule_set)
     findings += [*find_shadows(rule_set, predictor), *logic.find_redundancies(reader)]
     findings += _on_unknown_values(rule_set, predictor)
     findings += logic.find_in_groups(rule_set, reader.sum_reader.leaves)
