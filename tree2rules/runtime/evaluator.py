@@ -99,10 +99,11 @@ def _run(
                     cell = rows[lane] * row_stride + step["feature"] * column_stride
                     value = cells[unsigned(cell)]
                     branch = signed(value > step["threshold"])
-                    if value != value:
-                        branch = signed(step["missing_branch"])
-                    elif step["routes"] >= 0:
-                        branch = signed(routes[unsigned(step["routes"] + signed(value))])
+                    if (value != value) | (step["threshold"] != step["threshold"]):  # one test
+                        if value != value:
+                            branch = signed(step["missing_branch"])
+                        else:
+                            branch = signed(routes[unsigned(step["routes"] + signed(value))])
                     places[lane] = step["next"] + branch
             kept = 0
             for lane in range(n_moving):

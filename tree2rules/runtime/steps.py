@@ -15,7 +15,7 @@ from tree2rules.core.tree import Ints, Tree, route_table
 # A step sends a value on to step `next + branch`. A finished row's step leads back to itself.
 STEP = np.dtype(
     [
-        ("threshold", np.float64),
+        ("threshold", np.float64),  # NaN for a category
         ("feature", np.uint32),
         ("next", np.uint32),
         ("routes", np.int32),
@@ -27,7 +27,8 @@ STEP = np.dtype(
 
 def steps_of(tree: Tree) -> NDArray[Any]:
     steps = np.empty(tree.size, STEP)
-    steps["threshold"] = np.where(tree.is_leaf, np.inf, tree.threshold)
+    steps["threshold"] = np.where(tree.is_leaf, np.inf, np.fmin(tree.threshold, np.inf))
+    steps["threshold"][tree.route_start >= 0] = np.nan
     steps["feature"] = np.maximum(tree.feature, 0)
     steps["next"] = np.where(tree.is_leaf, np.arange(tree.size), tree.first_child)
     steps["routes"] = tree.route_start
@@ -103,7 +104,7 @@ class _OverrideSteps:
             feature: Feature = self._tree.features[position]
             start = len(self._tree.routes) + len(self.routes)
             self.routes += route_table(feature, [~condition, condition])
-            return 0.0, position, self._branches(*then), start, condition.missing
+            return np.nan, position, self._branches(*then), start, condition.missing
         inside = condition.lowest
         step = then[inside]
         for cut in condition.cuts:  # each step asks about a higher cut than the one it leads to
