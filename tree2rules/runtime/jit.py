@@ -100,6 +100,12 @@ def subroutine(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """A step with one caller. It is compiled only there, as are the helpers that it calls."""
+    _COMPILED_MODULES.add(function.__module__)
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data

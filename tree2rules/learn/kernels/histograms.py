@@ -14,6 +14,7 @@ from tree2rules.runtime.jit import (
     add_four,
     float_kernels,
     helper,
+    inlined,
     kernel,
     signed,
     subroutine,
@@ -79,14 +80,21 @@ def _fill_histogram(
     starts, width = columns.starts, statistics.shape[1]
     for place in range(starts[-1] * width):
         histogram[place] = 0.0
-    for column in columns.candidates:
-        bins = columns.by_column[column]
+    candidates = columns.candidates
+    # Two columns at a time, so that one need not wait for the bin that its last row added to.
+    for index in range(0, len(candidates), 2):
+        is_pair = index + 1 < len(candidates)
+        one, other = candidates[index], candidates[index + is_pair]
+        bins, other_bins = columns.by_column[one], columns.by_column[other]
         for block in range(0, width, 4):
-            first = starts[column] * width + block
+            first, other_first = starts[one] * width + block, starts[other] * width + block
             for position in range(begin, end):
                 row = rows[unsigned(position)]
-                place = first + bins[unsigned(row)] * width
-                add_four(histogram, place, statistics, row * width + block)
+                start = row * width + block
+                add_four(histogram, first + bins[unsigned(row)] * width, statistics, start)
+                if is_pair:
+                    place = other_first + other_bins[unsigned(row)] * width
+                    add_four(histogram, place, statistics, start)
 
 
 @subroutine
@@ -130,8 +138,9 @@ def _gain(side: Floats, total: Floats, limits: Limits) -> float:
         return 0.0
     left = right = 0.0
     for channel in range(FIRST_TARGET, len(total)):
-        left += side[unsigned(channel)] * side[unsigned(channel)]
-        right += (total[unsigned(channel)] - side[unsigned(channel)]) ** 2
+        on_left = side[unsigned(channel)]
+        on_right = total[unsigned(channel)] - on_left
+        left, right = left + on_left * on_left, right + on_right * on_right
     return left / (side[WEIGHT] + limits.smoothing) + right / (rest + limits.smoothing)  # type: ignore[no-any-return]
 
 
@@ -165,7 +174,7 @@ def _split_column(
             if gain > best * (1 + 1e-12):
                 best, last, gaps_go_left = gain, index, with_gaps == 1
     for channel in range(FIRST_TARGET, width):
-        best -= total[channel] ** 2 / (total[WEIGHT] + limits.smoothing)
+        best -= total[channel] * total[channel] / (total[WEIGHT] + limits.smoothing)
     if not is_number:
         best -= limits.category_price * max(0, size - FREE_CATEGORIES)
     if best <= to_beat:
@@ -185,7 +194,7 @@ def _split_column(
     return best
 
 
-@subroutine
+@inlined
 def _find_split(
     columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int, is_last: bool
 ) -> None:
