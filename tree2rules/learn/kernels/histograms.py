@@ -13,7 +13,6 @@ from tree2rules.core.tree import LEAF, Flags, Floats, Ints
 from tree2rules.runtime.jit import (
     add_four,
     float_kernels,
-    helper,
     inlined,
     kernel,
     signed,
@@ -72,7 +71,7 @@ class Scratch(NamedTuple):
     root_gains: Floats  # by column
 
 
-@subroutine
+@inlined
 def _fill_histogram(
     columns: Columns, statistics: Floats, rows: Rows, begin: int, end: int, histogram: Floats
 ) -> None:
@@ -97,7 +96,7 @@ def _fill_histogram(
                     add_four(histogram, place, statistics, start)
 
 
-@subroutine
+@inlined
 def _order_categories(histogram: Floats, size: int, total: Floats, scratch: Scratch) -> None:
     """Sort the bins along the axis on which their means differ most (Coppersmith et al., 1999)."""
     order, keys, axis = scratch.order, scratch.keys, scratch.axis
@@ -130,7 +129,7 @@ def _order_categories(histogram: Floats, size: int, total: Floats, scratch: Scra
             keys[hole], order[hole] = key, place
 
 
-@helper
+@inlined
 def _gain(side: Floats, total: Floats, limits: Limits) -> float:
     """The squared error that two sides explain, or nothing if either is too small."""
     rest = total[WEIGHT] - side[WEIGHT]
@@ -223,7 +222,7 @@ def _find_split(
         nodes.goes_left[node, place] = scratch.goes_left[best, place]
 
 
-@helper
+@inlined
 def _partition(bins: Bins, goes_left: Flags, rows: Rows, begin: int, end: int, spare: Rows) -> int:
     """Move the rows that go left to the front, in order, and return where they end."""
     middle, n_right = begin, 0
