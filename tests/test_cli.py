@@ -6,6 +6,8 @@ import json
 import re
 import subprocess
 import sys
+import time
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +17,7 @@ import pytest
 import tree2rules as t2r
 from tests.support.tables import CREDIT, PENGUINS, read_rows
 from tests.support.targets import outcomes
+from tree2rules.runtime.threads import in_background
 
 RULES = "IF late_days > 30 THEN review ELSE accept\n"
 
@@ -24,6 +27,24 @@ def test_train_prints_rules_and_labels_its_estimate(cli):
     assert ran.status == 0
     assert ran.out == t2r.train(PENGUINS, "species").to_text()
     assert re.search(r"unseen rows.*\n.*\naccuracy +9\d\.\d% +44\.2%", ran.err)
+
+
+def test_the_estimate_is_the_same_beside_training_as_after_it():
+    options = {"algorithm": "cart", "estimate": True}
+    after, beside = (t2r.train(PENGUINS, "species", threads=n, **options) for n in (1, 2))
+    assert after.notes.estimate == beside.notes.estimate
+    assert after.to_text() == beside.to_text()
+
+
+def test_work_in_the_background_stops_when_the_rest_fails():
+    def endless(stop_if_unwanted):
+        for _ in range(10_000):
+            stop_if_unwanted("still working")
+            time.sleep(0.001)
+
+    with pytest.raises(KeyError), in_background(endless) as future:
+        raise KeyError
+    assert isinstance(future.exception(), CancelledError)
 
 
 def test_the_estimate_is_not_fooled_by_noise():

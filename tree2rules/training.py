@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tree2rules.core.errors import OptionError, check_choice, notify, option
+from tree2rules.core.errors import OptionError, check_choice, notices_muted, notify, option
 from tree2rules.core.predictor import Predictor
 from tree2rules.core.rule import Rule, RuleSet
 from tree2rules.core.sums import sum_rule
@@ -18,21 +18,23 @@ from tree2rules.learn.cutoff import Cutoff, positive_position, with_cutoff
 from tree2rules.learn.learners import Job, Learner, chosen_learner, fit
 from tree2rules.learn.notes import Notes
 from tree2rules.learn.options import OPTION_NAMES, Options
-from tree2rules.learn.settings import Progress
+from tree2rules.learn.settings import Progress, thread_count
 from tree2rules.logic.compile import compile_rules
 from tree2rules.logic.extract import extract_rules
 from tree2rules.model import Model
 from tree2rules.review.counting import Tally
 from tree2rules.review.cutoff import unanswered_class, what_is_flagged
-from tree2rules.review.estimate import estimate_by_folds
+from tree2rules.review.estimate import Estimate, estimate_by_folds
 from tree2rules.review.growing import Grower, is_condition
 from tree2rules.review.recount import recounted
 from tree2rules.review.refitting import refitted
 from tree2rules.review.revising import apply_cutoff
 from tree2rules.review.simplify import RefitOptions
 from tree2rules.review.sum_cutoff import with_decision
+from tree2rules.runtime.threads import in_background
 
 TASKS = ("classification", "regression")
+_MOST_CELLS_TOGETHER = 20_000_000
 
 
 def train(
@@ -85,7 +87,7 @@ def train(
     held_out = None if validation is None else _validation(examples, validation, weights)
     examples, held_out = with_class_weights(chosen.class_weight, examples, held_out)
     job = Job(chosen, *_positive_and_cutoff(examples, chosen), held_out, explain, progress)
-    model = _trained(learner, examples, job, simplify)
+    model = (_with_estimate if estimate else _trained)(learner, examples, job, simplify)
     _warn_of_leak(model.predictor)
     notes = model.notes or Notes()
     for caution in notes.cautions:
@@ -96,17 +98,32 @@ def train(
             f"The rules still rank the rows: choose a cut-off with {option('flag')} or "
             f"{option('cost')}."
         )
-    if estimate:
-        again = replace(job, explain=False)
-        found = estimate_by_folds(
+    predictor = model.predictor if model.written else model.predictor.without_untested_values()
+    return Model(predictor, model.written, notes)
+
+
+def _with_estimate(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:
+    """The estimate trains again, beside the model itself where threads and memory allow."""
+
+    def estimated(progress: Progress) -> Estimate | None:
+        notices_muted.set(True)  # they would be about models that the user never sees
+        again = replace(job, explain=False, progress=progress)
+        return estimate_by_folds(
             examples,
             lambda rows: _trained(learner, rows, again, simplify).predictor,
             job.positive,
             job.cutoff is not None,
         )
-        notes = replace(notes, estimate=found)
-    predictor = model.predictor if model.written else model.predictor.without_untested_values()
-    return Model(predictor, model.written, notes)
+
+    are_together = (
+        thread_count(job.options.threads) > 1 and examples.matrix.size < _MOST_CELLS_TOGETHER
+    )
+    model = None if are_together else _trained(learner, examples, job, simplify)
+    with in_background(estimated) as estimate:
+        model = model or _trained(learner, examples, job, simplify)
+        if job.progress:
+            job.progress("estimating how the rules do on unseen rows")
+        return replace(model, notes=replace(model.notes or Notes(), estimate=estimate.result()))
 
 
 def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:

@@ -42,8 +42,13 @@ class Notice(UserWarning):
     """Something was decided for the user, who should know."""
 
 
+notices_muted = ContextVar("notices_muted", default=False)
+
+
 def notify(message: str) -> None:
     """The warning points at the caller's own line, and not into this package."""
+    if notices_muted.get():
+        return
     frames = enumerate(traceback.walk_stack(inspect.currentframe()), 1)
     outside = (n for n, (frame, _) in frames if not _is_ours(frame.f_globals.get("__name__", "")))
     warnings.warn(message, Notice, stacklevel=next(outside, 1))

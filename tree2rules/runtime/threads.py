@@ -1,9 +1,15 @@
-"""Running a kernel on several threads."""
+"""Running work on several threads."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from os import cpu_count, getpid
+from threading import Event
+from typing import TypeVar
+
+T = TypeVar("T")
 
 USUAL_THREADS = min(cpu_count() or 1, 8)
 
@@ -20,3 +26,20 @@ def in_parallel(work: Callable[[int], None], n_threads: int) -> None:
     work(0)
     for other in others:
         other.result()
+
+
+@contextmanager
+def in_background(work: Callable[[Callable[..., None]], T]) -> Iterator["Future[T]"]:
+    """Runs `work` during the block. It is given a function to call often, which stops it once
+    the block has been left."""
+    has_left = Event()
+
+    def stop_if_unwanted(*_: object) -> None:
+        if has_left.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1, "tree2rules") as pool:
+        try:
+            yield pool.submit(copy_context().run, work, stop_if_unwanted)
+        finally:
+            has_left.set()
