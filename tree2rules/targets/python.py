@@ -57,7 +57,9 @@ def _arrays(predictor: Predictor, used: list[int]) -> dict[str, object]:
     columns["feature"] = (
         np.searchsorted(used, table.steps["feature"]).clip(max=len(used) - 1).tolist()
     )
-    columns["threshold"] = [str(n).replace("inf", "math.inf") for n in columns["threshold"]]
+    columns["threshold"] = [
+        str(n).replace("inf", "math.inf").replace("nan", "0.0") for n in columns["threshold"]
+    ]
     return {
         "steps": columns | {"branch": [*table.routes.tolist(), 0], "rule": table.results.tolist()},
         "start": table.start,
