@@ -102,3 +102,13 @@ def test_10000_leaves(engine, tmp_path):
         dialect = engine.partition(":")[0].replace("postgresql", "postgres")
         model.save(file := tmp_path / "big.sql", dialect=dialect)
     assert not check(model, engine, file=file).unreached
+
+
+def test_numbers_that_are_ruled_out_one_by_one(engine):
+    model = t2r.parse(
+        "FEATURE ratio = a / c\n"
+        "IF a NOT IN {0, 70, 80.5} AND b != -4 (or missing) AND ratio != 2 THEN x\n"
+        "IF a != 70 THEN y ELSE z"
+    )
+    values = [None, 0.0, -0.0, 2.0, -4.0, 70.0, 80.5]
+    check(model, engine, [{"a": a, "b": b, "c": 1.0} for a in values for b in values])

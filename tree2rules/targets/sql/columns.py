@@ -9,6 +9,7 @@ from tree2rules.core.condition import Categories, Condition, Numbers
 from tree2rules.core.folding import boolean_spellings
 from tree2rules.core.schema import Feature, Outcome
 from tree2rules.kinds.cells import MISSING_MARKS
+from tree2rules.language.notation import single_points
 from tree2rules.targets.expressions import ALL, ANY, Expression, joined
 from tree2rules.targets.sql.dialects import Dialect
 
@@ -101,6 +102,15 @@ class NumberColumn(Column):
         if abs(number) >= 2**53 - 1 and self.dialect.as_double:
             subject = self.dialect.as_double.format(self.quoted)
         return f"{subject} {operator} {self.dialect.threshold(number)}"
+
+    def numbers(self, condition: Numbers) -> Expression | None:
+        """Single numbers that are ruled out read better with <> than as the ranges between."""
+        if not condition.lowest or not (points := single_points(condition)):
+            return None
+        parts = [Expression(self.compare("<>", point)) for point in points]
+        if math.isnan(self.dialect.nan_acts_as or 0):  # NaN passes <>, though it fails all else
+            parts += self._is_nan(False)
+        return either(parts, False)
 
     def member(self, condition: Categories) -> Expression:
         values = [literal(self.dialect, value) for value in self.feature.in_order(condition.listed)]
