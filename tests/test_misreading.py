@@ -6,6 +6,7 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -221,3 +222,11 @@ def test_a_row_of_totals_is_found_in_the_last_columns_of_a_wide_table(tmp_path):
     (path := tmp_path / "t.csv").write_text("".join(",".join(map(str, r)) + "\n" for r in rows))
     with pytest.raises(t2r.DataError, match="row of totals"):
         t2r.train(path, "y")
+
+
+def test_a_wide_file_is_seen_to_lack_a_header(tmp_path):
+    numbers = np.random.default_rng(0).normal(size=(100, 600))
+    lines = (f"yes,site{n % 40},{','.join(map(str, row))}\n" for n, row in enumerate(numbers))
+    (path := tmp_path / "wide.csv").write_text("".join(lines))
+    with pytest.raises(t2r.Error, match="looks like data"):
+        t2r.train(path, "yes")

@@ -167,3 +167,9 @@ def test_colour_only_on_a_terminal(tmp_path):
     shown, piped = os.read(ours, 9999).decode(), subprocess.check_output(command, text=True)
     assert "\x1b[" in shown
     assert re.sub(r"\x1b\[[\d;]*m|\r", "", shown) == piped
+
+
+def test_the_page_of_a_query_has_the_findings_of_check():
+    model = t2r.from_sql("CASE WHEN x > 1 THEN 'a'\n\n\nWHEN x > 2 THEN 'b' END")
+    page = model.report()
+    assert "(line 1)" in page and "gives NULL" in page

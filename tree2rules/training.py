@@ -1,6 +1,7 @@
 """`train`: from a table to a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +35,7 @@ from tree2rules.review.sum_cutoff import with_decision
 from tree2rules.runtime.threads import in_background
 
 TASKS = ("classification", "regression")
-_MOST_CELLS_TOGETHER = 20_000_000
+_MOST_CELLS_TOGETHER = 20_000_000  # two trainings at once take twice the memory
 
 
 def train(
@@ -105,7 +106,7 @@ def train(
 def _with_estimate(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:
     """The estimate trains again, beside the model itself where threads and memory allow."""
 
-    def estimated(progress: Progress) -> Estimate | None:
+    def estimated(progress: Progress | None) -> Estimate | None:
         notices_muted.set(True)  # they would be about models that the user never sees
         again = replace(job, explain=False, progress=progress)
         return estimate_by_folds(
@@ -115,15 +116,16 @@ def _with_estimate(learner: Learner, examples: Examples, job: Job, simplify: boo
             job.cutoff is not None,
         )
 
-    are_together = (
-        thread_count(job.options.threads) > 1 and examples.matrix.size < _MOST_CELLS_TOGETHER
-    )
-    model = None if are_together else _trained(learner, examples, job, simplify)
-    with in_background(estimated) as estimate:
-        model = model or _trained(learner, examples, job, simplify)
+    def with_notes(model: Model, estimate: Callable[[], Estimate | None]) -> Model:
         if job.progress:
             job.progress("estimating how the rules do on unseen rows")
-        return replace(model, notes=replace(model.notes or Notes(), estimate=estimate.result()))
+        return replace(model, notes=replace(model.notes or Notes(), estimate=estimate()))
+
+    if thread_count(job.options.threads) == 1 or examples.matrix.size > _MOST_CELLS_TOGETHER:
+        model = _trained(learner, examples, job, simplify)
+        return with_notes(model, lambda: copy_context().run(estimated, None))
+    with in_background(estimated) as future:
+        return with_notes(_trained(learner, examples, job, simplify), future.result)
 
 
 def _trained(learner: Learner, examples: Examples, job: Job, simplify: bool) -> Model:

@@ -18,8 +18,7 @@ from tree2rules.data.number_styles import DecimalMarks
 from tree2rules.data.splitting import Rows, regular_rows
 from tree2rules.data.text_table import TextTable, Verbatim
 
-_LEAST_SAMPLE_LINES, _SAMPLE_LINES = 30, 200
-_LONG_SAMPLE = 200_000  # characters
+_SAMPLE_LINES = 200
 _SEPARATORS = "\t;|,"  # where several fit, the one that text is least likely to hold
 _LONGEST_CELL = 1 << 26
 
@@ -32,7 +31,7 @@ class _Piece(NamedTuple):
 
 def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[TextTable]:
     """Tables of about `piece_size` characters; -1 gives one table. There is always a first."""
-    sample = _first_lines(stream, file)
+    sample = "".join(islice(stream, _SAMPLE_LINES))
     if "\0" in sample[:20_000]:
         raise DataError(
             f"{file} is not UTF-8 text. If it is UTF-16, add {option('encoding', 'utf-16')}."
@@ -51,17 +50,6 @@ def read_delimited(stream: TextIO, file: File, piece_size: int) -> Iterator[Text
         yield TextTable(piece.cells, str(file), reader.header, piece.lines, marks, verbatim)
         if is_last:
             return
-
-
-def _first_lines(stream: TextIO, file: File) -> str:
-    """Fewer of a very wide table, where cutting them into cells is slow."""
-    lines, length = list[str](), 0
-    for line in islice(stream, _SAMPLE_LINES):
-        lines.append(line)
-        length += len(line)
-        if length > _LONG_SAMPLE and len(lines) >= _LEAST_SAMPLE_LINES + (file.header or 0):
-            break
-    return "".join(lines)
 
 
 def rows_of(text: str, file: File) -> list[list[str | None]]:

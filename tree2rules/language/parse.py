@@ -100,7 +100,7 @@ class Reader:
         self._declarations = Declarations(self._problems)
         self._tests: dict[Comparison, Test] = {}
         terms, leaves = contents(document)
-        uses = list(dict.fromkeys(self._uses(terms, 0)))
+        uses = list(dict.fromkeys(self._uses(terms)))
         counted = [label for leaf in leaves if leaf.counts for label, _ in leaf.counts.pairs]
         outcomes = [leaf.outcome for leaf in leaves if not leaf.points]
         if decision := document.decision:
@@ -141,7 +141,7 @@ class Reader:
         ]
         return replace(rule_set, stale=stale, seal=seal and str(seal))
 
-    def _uses(self, terms: Sequence[Term], depth: int) -> list[Comparison | IsMissing]:
+    def _uses(self, terms: Sequence[Term], depth: int = 0) -> list[Comparison | IsMissing]:
         if depth > MOST_NESTING:
             message = f"a test may nest {MOST_NESTING} levels deep at most"
             raise self._source.error([syntax.problem_at(first_name(terms[0]), message)])

@@ -259,9 +259,10 @@ def _with_repeats(text: str) -> Document | None:
     if PARSED in text or (abridged := repeats.abridged(text)) == text:
         return None
     if document := _if_valid(abridged):
-        runs, marked, document.statements = iter(repeats.runs), document.statements, []
-        for each in marked:
-            document.statements += next(runs) if each is _ALREADY_PARSED else [each]
+        runs, statements = iter(repeats.runs), []
+        for each in document.statements:
+            statements += next(runs) if each is _ALREADY_PARSED else [each]
+        document.statements = statements
     return document
 
 

@@ -112,8 +112,10 @@ class _Shortener:
         try:
             for other in meeting:
                 conditions = rules[other].conditions
+                if other == index:
+                    continue
                 if other not in rivals:
-                    harmless += [conditions] * (other != index)
+                    harmless.append(conditions)
                 elif (rest := restrict(conditions, region)) is None:
                     continue
                 elif self._search.region(region, alternatives + rest, harmless) is not None:

@@ -27,6 +27,7 @@ STEP = np.dtype(
 
 def steps_of(tree: Tree) -> NDArray[Any]:
     steps = np.empty(tree.size, STEP)
+    # NaN marks a category, so fmin keeps it from ever standing for a number.
     steps["threshold"] = np.where(tree.is_leaf, np.inf, np.fmin(tree.threshold, np.inf))
     steps["threshold"][tree.route_start >= 0] = np.nan
     steps["feature"] = np.maximum(tree.feature, 0)

@@ -57,7 +57,7 @@ def _arrays(predictor: Predictor, used: list[int]) -> dict[str, object]:
     columns["feature"] = (
         np.searchsorted(used, table.steps["feature"]).clip(max=len(used) - 1).tolist()
     )
-    columns["threshold"] = [
+    columns["threshold"] = [  # a category's is NaN, and is never read
         str(n).replace("inf", "math.inf").replace("nan", "0.0") for n in columns["threshold"]
     ]
     return {

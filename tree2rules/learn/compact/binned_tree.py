@@ -183,7 +183,7 @@ class GreedyGrower:
     def best_splits(
         self, table: BinnedTable, statistics: Floats, rows: Rows, limits: Limits
     ) -> list[tuple[float, Split]]:
-        """Each column's best split of the rows, with its gain, from the best down."""
+        """Each column's best split and its gain, from the best down. This calls `grow`."""
         self.grow(table, statistics, rows, limits._replace(max_leaves=1, max_depth=1))
         gains, sides, sizes = self._scratch.root_gains, self._scratch.goes_left, table.sizes
         return [

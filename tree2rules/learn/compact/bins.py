@@ -116,7 +116,7 @@ class BinnedTable:
     def subset(self, rows: Flags) -> "BinnedTable":
         """For searching: `by_column` holds only the candidates."""
         columns, chosen = self.columns, np.flatnonzero(rows)
-        by_column = np.empty((len(self.binnings), len(chosen)), np.uint16)
+        by_column = np.zeros((len(self.binnings), len(chosen)), np.uint16)
         by_column[columns.candidates] = columns.by_column[columns.candidates].take(chosen, axis=1)
         by_row = columns.by_row.take(chosen, axis=0)
         return replace(self, columns=columns._replace(by_row=by_row, by_column=by_column))

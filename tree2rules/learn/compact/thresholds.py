@@ -89,7 +89,7 @@ def with_round_thresholds(
             continue
         is_below = tree.passed_down(np.arange(tree.size) == node, np.logical_or)
         rows = np.flatnonzero(is_below[leaves])
-        matrix = np.empty((len(rows), len(tree.features)), order="F")
+        matrix = np.zeros((len(rows), len(tree.features)), order="F")
         for column in tested:  # on a wide table, copying all would take most of the time
             matrix[:, column] = examples.matrix[rows, column]
         values = matrix[:, tree.feature[node]]

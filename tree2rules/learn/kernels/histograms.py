@@ -25,6 +25,7 @@ Rows = NDArray[np.int32]
 
 WEIGHT, COUNT, FIRST_TARGET = 0, 1, 2  # places among a row's statistics
 FREE_CATEGORIES = 3  # a split pays `category_price` for each one beyond these
+_ROOT = 0
 _EMPTY = 1e-9  # subtracting one histogram from another leaves weights that are not quite zero
 
 
@@ -67,7 +68,7 @@ class Scratch(NamedTuple):
     keys: Floats
     side: Floats
     axis: Floats
-    goes_left: Flags  # by column and bin: each one's best split, if it was among the best
+    goes_left: Flags  # by column and bin, for the node being searched
     root_gains: Floats  # by column
 
 
@@ -195,9 +196,12 @@ def _split_column(
 
 @inlined
 def _find_split(
-    columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int, is_last: bool
+    columns: Columns, limits: Limits, nodes: Nodes, scratch: Scratch, node: int, is_full: bool
 ) -> None:
-    """Fill in the node's sums and, unless it is among the last, its best split."""
+    """Fill in the node's sums and, unless the tree is full, its best split.
+
+    At the root, each column's own best split and gain are left in `scratch` too.
+    """
     histogram, total = scratch.histograms[nodes.slot[node]], nodes.sums[node]
     starts, first = columns.starts, columns.candidates[0]
     for channel in range(len(total)):
@@ -205,15 +209,15 @@ def _find_split(
         for place in range(starts[first], starts[first + 1]):
             total[channel] += histogram[place, channel]
     best, best_gain = LEAF, limits.min_gain
-    if not is_last and nodes.depth[node] < limits.max_depth and total[COUNT] >= 2 * limits.min_rows:
+    if not is_full and nodes.depth[node] < limits.max_depth and total[COUNT] >= 2 * limits.min_rows:
         for column in columns.candidates:
             bins, to_beat = histogram[starts[column] : starts[column + 1]], best_gain * (1 + 1e-9)
-            least = to_beat if node else limits.min_gain
+            least = limits.min_gain if node == _ROOT else to_beat
             sides = scratch.goes_left[column]
             gain = _split_column(
                 bins, columns.is_number[column], total, limits, scratch, least, sides
             )
-            if not node:
+            if node == _ROOT:
                 scratch.root_gains[column] = gain
             if gain > to_beat:
                 best, best_gain = column, gain
@@ -249,16 +253,16 @@ def grow_tree(
         # Only the smaller child is summed. The other's histogram is what is left of the parent's.
         part, rest = histograms[slot[small]], histograms[slot[parent]]
         _fill_histogram(columns, statistics, rows, begin[small], end[small], part)
-        for place in range(columns.starts[-1] * statistics.shape[1] if small else 0):
+        for place in range(columns.starts[-1] * statistics.shape[1] if small != _ROOT else 0):
             rest[place] -= part[place]
-        is_last = n_leaves == limits.max_leaves
-        for node in range(left, size):
-            _find_split(columns, limits, nodes, scratch, node, is_last and node > 0)
+        is_full = n_leaves == limits.max_leaves
+        for node in range(left, size):  # the root is always searched, for each column's best split
+            _find_split(columns, limits, nodes, scratch, node, is_full and node != _ROOT)
         parent, best = -1, 0.0
         for node in range(size):
             if not nodes.left[node] and nodes.column[node] != LEAF and nodes.gain[node] > best:
                 parent, best = node, nodes.gain[node]
-        if parent < 0 or is_last:
+        if parent < 0 or is_full:
             break
         bins = columns.by_column[nodes.column[parent]]
         middle = _partition(
