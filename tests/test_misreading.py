@@ -226,6 +226,7 @@ def test_a_row_of_totals_is_found_in_the_last_columns_of_a_wide_table(tmp_path):
 
 def test_a_wide_file_is_seen_to_lack_a_header(tmp_path):
     numbers = np.random.default_rng(0).normal(size=(100, 600))
+    numbers[3, 5] = 1e-7  # written with an exponent
     lines = (f"yes,site{n % 40},{','.join(map(str, row))}\n" for n, row in enumerate(numbers))
     (path := tmp_path / "wide.csv").write_text("".join(lines))
     with pytest.raises(t2r.Error, match="looks like data"):

@@ -12,6 +12,7 @@ from tree2rules.kinds.cells import MISSING_MARKS, number_in, word_of
 
 Cells = Sequence[str | None]
 _PLACEHOLDER = re.compile(r"((x|y|v|var|col|column|f|field) ?\d*|unnamed: \d+|)")
+_NUMERALS = re.compile(r"[-0-9., ]+((?<=[0-9.,])[eE][-+]?[0-9]+ *)?")
 
 
 class Header(NamedTuple):
@@ -50,7 +51,8 @@ def filled_width(row: Sequence[str | None]) -> int:
 
 
 def looks_like_number(cell: str | None) -> bool:
-    return bool(cell and cell.strip(" -")) and not (cell or "").strip(" -0123456789.,")
+    """Under either decimal mark. A date such as 2024-03-01 counts too."""
+    return bool(cell and cell.strip(" -") and _NUMERALS.fullmatch(cell))
 
 
 def _below_titles(rows: Sequence[Sequence[str | None]]) -> int:
