@@ -74,6 +74,7 @@ def test_growing_leaves_the_other_rules_alone(cli):
     assert forced.rules[2:] == grown.rules[1:]
 
 
+@pytest.mark.slow
 def test_training_takes_a_whole_condition_first():
     model = t2r.train(
         PENGUINS, "species", first_split="body_mass_g <= 4000", max_leaves=6, estimate=True

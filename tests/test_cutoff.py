@@ -66,6 +66,7 @@ def test_the_command_and_the_gains_chart(cli, tmp_path):
 
 
 @pytest.mark.parametrize("flag", [0.03, 0.1, 0.25])
+@pytest.mark.slow
 def test_training_uses_the_budget_and_keeps_real_rates(flag):
     frame, _ = loans(5000, 0)
     frame["bad"] |= np.random.default_rng(5).random(5000) < 0.4 * frame["debt"] ** 3

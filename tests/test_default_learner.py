@@ -203,6 +203,7 @@ def test_limits_hold_in_the_same_learner(min_leaf, least):
     assert (model.notes.method, min(sizes(model)) >= least, model.depth <= 3) == ("compact", 1, 1)
 
 
+@pytest.mark.slow
 def test_a_share_on_the_command_line_and_a_forced_first_split(cli):
     ran = cli("train", CREDIT, "-t", "class", "--min-leaf", "5%", "--first-split", "own_telephone")
     model = t2r.parse(ran.out)

@@ -71,6 +71,7 @@ def test_hand_edits_are_not_replaced_by_a_new_model(cli, old, new, recounts):
     assert "by hand" in cli(*TRAIN, "m.json").err
 
 
+@pytest.mark.slow
 def test_every_command_can_be_run_twice(cli):
     commands = [f"train s.csv -t y -o m.{ending}" for ending in ("rules", "json", "txt", "csv")]
     commands += [
@@ -87,6 +88,7 @@ def test_every_command_can_be_run_twice(cli):
         assert (ran := cli(*command.split())).status == 0, ran.err
 
 
+@pytest.mark.slow
 def test_a_short_write_is_an_error():
     Path("big.csv").write_text("x\n" + "1234567\n" * 50_000)
     script = 'ulimit -f 100; trap "" XFSZ; exec "$@" > k.csv'
@@ -117,6 +119,7 @@ def test_a_model_holds_no_value_of_a_column_that_it_does_not_test(options):
 
 
 @pytest.mark.parametrize("options", [{}, {"simplify": True}])
+@pytest.mark.slow
 def test_simplify_keeps_a_hand_written_rule_after_recount(options):
     text = t2r.train(CREDIT, "class", **options).to_text()
     edited = t2r.parse(text.replace("RULE 1:", "# policy\nIF age < 21 THEN bad\nRULE 1:", 1))
@@ -124,6 +127,7 @@ def test_simplify_keeps_a_hand_written_rule_after_recount(options):
     assert (first.comments, first.conditions) == ((" policy",), edited.rules[0].conditions)
 
 
+@pytest.mark.slow
 def test_simplify_learns_from_every_column_but_those_that_training_ignored():
     frame = pd.read_csv(CREDIT).assign(leak=lambda frame: frame["class"])
     saved = t2r.parse(t2r.train(frame, "class", ignore="leak").to_text())
@@ -132,6 +136,7 @@ def test_simplify_learns_from_every_column_but_those_that_training_ignored():
     assert "checking_status" in by_hand.simplify(CREDIT, target="class").to_text()
 
 
+@pytest.mark.slow
 def test_a_class_is_never_a_formula(cli):
     Path("m.rules").write_text('IF x > 5 THEN "=2+2" ELSE "-"')
     assert cli("predict", "m.rules", "s.csv").out.splitlines()[1:3] == ["1,a,-", "9,b,'=2+2"]

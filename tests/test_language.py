@@ -27,6 +27,7 @@ def test_rules_mean_what_a_naive_interpreter_says(rules):
 
 
 @given(rule_lists(complete=False, size=45))
+@pytest.mark.slow
 def test_long_lists_load_exactly_if_they_leave_no_gap(rules):
     try:
         expected = [outcome_of(rules, row) for row in ALL_ROWS]
@@ -194,3 +195,9 @@ def test_printed_rules_read_as_they_do_in_any_other_layout(old, new, tmp_path):
     assert old in rules
     text = f"{head}\nRULE {rules.replace(old, new, 2)}ELSE good\n"
     assert read(text) == read(text.replace("\nRULE ", "\nrule "))
+
+
+def test_a_column_named_true_is_not_the_value_true():
+    model = t2r.parse('IF flag = true AND "true" > 1 AND x < "true" THEN a ELSE b')
+    rows = [{"flag": flag, "true": 5, "x": 0} for flag in (True, False)]
+    assert t2r.parse(model.to_text()).predict(rows).tolist() == ["a", "b"]

@@ -203,6 +203,7 @@ def test_error_based_pruning_later_is_the_same_as_at_once(cli):
     assert t2r.parse(later.out).n_leaves <= from_counts.n_leaves < t2r.load("m.json").n_leaves
 
 
+@pytest.mark.slow
 def test_balanced_weights_find_the_rare_class():
     rows = rows_of(x=[0] * 80 + [1] * 20, y="a" * 92 + "b" * 8)
     assert t2r.train(rows, "y").predict({"x": 1}) == "a"

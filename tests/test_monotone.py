@@ -22,6 +22,7 @@ def bumpy(size, seed):
 
 
 @pytest.mark.parametrize("is_quantity", [False, True])
+@pytest.mark.slow
 def test_a_trained_tree_is_monotone_on_a_whole_grid(cli, is_quantity):
     frame, score = bumpy(4000, 0)
     frame["y"] = score if is_quantity else (score > 0).astype(int)

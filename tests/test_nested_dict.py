@@ -52,6 +52,7 @@ def test_any_other_pickle_is_refused_without_running(cli, content):
     assert not Path("touched").exists()
 
 
+@pytest.mark.slow
 def test_malformed_dicts():
     loop = {"x": {0: "a"}}
     loop["x"][1] = loop

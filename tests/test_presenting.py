@@ -96,6 +96,7 @@ def test_svg_and_the_notebook_view_keep_text_as_text(tmp_path):
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "c45"])
+@pytest.mark.slow
 def test_no_labels_overlap_at_50_leaves(algorithm):
     model = t2r.train(CREDIT, "class", algorithm=algorithm, prune="none", max_leaves=50)
     scene, boxes = tree_scene(model.predictor, True, None), []
@@ -108,6 +109,7 @@ def test_no_labels_overlap_at_50_leaves(algorithm):
         assert one[2] <= other[0] or other[2] <= one[0] or one[3] <= other[1] or other[3] <= one[1]
 
 
+@pytest.mark.slow
 def test_every_kind_of_plot(cli):
     t2r.train(PENGUINS, "species", algorithm="cart", prune="none").save("m.json")
     for number, arguments in enumerate(
@@ -159,6 +161,7 @@ def test_a_long_run_shows_progress_on_a_terminal_and_clears_it(tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_colour_only_on_a_terminal(tmp_path):
     (tmp_path / "m.rules").write_text("IF x > 1 THEN a ELSE b")
     command = [sys.executable, "-m", "tree2rules", "export", tmp_path / "m.rules"]

@@ -126,6 +126,7 @@ def test_mangled_json_loads_or_raises_our_error(text, place, value, deletes):
         ),
     ],
 )
+@pytest.mark.slow
 def test_limits(text, message):
     with pytest.raises(t2r.Error, match=message):
         t2r.parse(text())
@@ -137,6 +138,7 @@ def test_deep_json_is_refused():
 
 
 @posix
+@pytest.mark.slow
 def test_a_closed_pipe_and_a_full_disk(tmp_path):
     t2r.train(PENGUINS, "species", algorithm="c45").save(tmp_path / "m.json")
     command = [*COMMAND, "predict", tmp_path / "m.json", PENGUINS]
@@ -153,6 +155,7 @@ def test_a_closed_pipe_and_a_full_disk(tmp_path):
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path):
     t2r.train(PENGUINS, "species")  # so that the first notice is not about compiling
     frame = pl.DataFrame(np.random.default_rng(0).integers(0, 99, (90_000, 12)))

@@ -134,6 +134,7 @@ def test_a_feature_without_a_type_takes_marks_as_missing():
     assert [a for a, _ in agreed(model, [{"x": "NA"}, {"x": "7"}])] == ["blank", "some"]
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path):
     helper = "from tree2rules.runtime.jit import helper\n@helper\ndef inner():\n    return {}\n"
     (tmp_path / "outer.py").write_text(
@@ -146,6 +147,7 @@ def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_pa
         assert int(printed) == number
 
 
+@pytest.mark.slow
 def test_two_versions_of_the_compiler_share_no_file_in_the_cache(tmp_path):
     (tmp_path / "one.py").write_text(
         "from tree2rules.runtime.jit import kernel\n@kernel\ndef one():\n    return 1\none()\n"

@@ -54,6 +54,7 @@ def test_documented_dialects_parse_and_name_only_real_columns(dialect, case):
     assert named - {"Latin1_General_100_BIN2"} <= {feature.name for feature in model.features}
 
 
+@pytest.mark.slow
 def test_sql_server_nests_ten_deep_at_most_and_flattening_keeps_the_answers():
     X = [[number >> bit & 1 for bit in range(12)] for number in range(4096)]
     parity = t2r.train(X, [sum(row) % 2 for row in X], algorithm="cart", prune="none")

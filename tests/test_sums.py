@@ -87,6 +87,7 @@ def test_a_scorecard_keeps_its_constraints_and_scale():
     assert good / (1 - good) == pytest.approx(50 * 2 ** ((scores - 600) / 20))
 
 
+@pytest.mark.slow
 def test_every_command_on_a_sum(cli):
     assert (
         cli("train", CREDIT, "-t", "class", "--algorithm", "scorecard", "-o", "c.rules").status == 0

@@ -51,11 +51,11 @@ def _near_miss(word: str, known: Sequence[str]) -> str | None:
 
 
 def _names_a_column(comparison: Comparison, feature: Feature | None, names: set[str]) -> bool:
-    """Whether its value is another column. A listed category of that name comes first."""
+    """Whether its value is another column. True, false and listed categories come first."""
     token, *others = comparison.values or (comparison.name,)
     if others or (text := text_of(token)) not in names or text == text_of(comparison.name):
         return False
-    if feature and text in (*feature.categories, *feature.levels):
+    if _natural_type(token) is bool or (feature and text in (*feature.categories, *feature.levels)):
         return False
     takes_numbers = feature.is_number if feature else "in" not in comparison.operators[0]
     return token.type == "NAME" or (token.type == "STRING" and takes_numbers)
@@ -212,7 +212,7 @@ class Declarations:
     ) -> None:
         """Bare words that would be taken for categories, and are surely meant otherwise."""
         for token in (token for comparison in comparisons for token in comparison.values):
-            if token.type != "NAME" or token in feature.categories:
+            if token.type != "NAME" or token in feature.categories or _natural_type(token) is bool:
                 continue
             as_text = f'For the text {token}, write "{token}".'
             if token.lower() in ("null", "nan", "missing"):
