@@ -1,5 +1,6 @@
 """Sums of rules: their text, their commands, and learning a scorecard."""
 
+import json
 import math
 from functools import cache
 from pathlib import Path
@@ -117,3 +118,11 @@ def test_a_small_model_imitates_a_sum_without_labels(algorithm):
     assert small.n_conditions < model.n_conditions / 10
     assert (t2r.parse(small.to_text()).predict(frame) == model.predict(frame)).mean() > 0.88
     assert "kept back" in str(small.notes.simplification)
+
+
+def test_a_saved_group_whose_line_lost_its_condition_is_refused():
+    text = "SCORE y: identity\nGROUP g:\nIF x > 1 AND z > 1 THEN ADD 1\nIF z > 2 THEN ADD 3"
+    content = json.loads(t2r.parse(text).to_json())
+    content["groups"][0]["tests"][0] = []
+    with pytest.raises(t2r.Error, match="no condition"):
+        t2r.from_json(json.dumps(content))

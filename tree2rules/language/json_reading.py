@@ -292,9 +292,9 @@ def _group(schema: Schema, entry: entries.GroupEntry, n_scores: int) -> Group:
         router = Router.of_tree(_tree(schema, entry.tree))
         _require(router.tree.n_branches.max() == 2, "a group's splits have two branches")
     else:
-        router = Router.of_list(
-            schema.features, [_test(schema, test) for test in entry.tests or ()]
-        )
+        tests = [_test(schema, test) for test in entry.tests or ()]
+        _require(all(tests), "a line of a group has no condition")
+        router = Router.of_list(schema.features, tests)
     n_slots = len(router.overrides) + int(router.tree.is_leaf.sum())
     _require((entry.score or 0) < n_scores, "a group adds to an unknown score")
     points = _array(entry.points, [n_slots, n_scores if entry.score is None else 1], np.float64)
