@@ -31,7 +31,7 @@ def run(checkout, command, **variables):
 
 
 def compare(name, command):
-    old, new = race(*(partial(run, checkout, command) for checkout in (EARLIER, HERE)), seconds=1)
+    old, new = race(*(partial(run, checkout, command) for checkout in (EARLIER, HERE)), least=2)
     line(name, duration(old), duration(new), ratio(old, new))
 
 
@@ -89,7 +89,8 @@ def first_run():
     heading("first run", "earlier", "now", "as fast")
     for algorithm in ("", "--algorithm c45"):
         command = f"train {HERE / 'examples' / 'credit-g.csv'} --target class {algorithm}"
-        old, new = race(*(partial(uncached, checkout, command) for checkout in (EARLIER, HERE)))
+        calls = (partial(uncached, checkout, command) for checkout in (EARLIER, HERE))
+        old, new = race(*calls, least=2)
         line(algorithm or "default", duration(old), duration(new), ratio(old, new))
 
 
