@@ -25,8 +25,8 @@ class Repeats:
         """`parse` gives None for text that is not valid."""
         self._parse = parse
         self._terms_by_shape, self._leaf_by_shape = (
-            cache(lambda shape: _copier(self._terms_of(shape), shape)),
-            cache(lambda shape: _copier(self._leaf_of(shape), shape)),
+            cache(lambda shape: _copier(self._terms_of(shape), _zeros_in(shape))),
+            cache(lambda shape: _copier(self._leaf_of(shape), _zeros_in(shape))),
         )
         self._terms: dict[str, list[Term] | None] = {}  # by line, placed where it first stands
         self.runs: list[list[Statement]] = []
@@ -101,13 +101,18 @@ def _through_shape(copier_of: Callable[[str], "_Copier"], text: str, line: int, 
 _Copier = Callable[[int, list[str], list[int]], Any]
 
 
-def _copier(node: Any, shape: str) -> _Copier:
+def _zeros_in(shape: str) -> list[int]:
+    """Where the shape has each number."""
+    return [] if _MAY_HIDE_A_NUMBER.search(shape) else [m.start() for m in _NUMBER.finditer(shape)]
+
+
+def _copier(node: Any, zeros: list[int]) -> _Copier:
     kind = type(node)
     if kind is Token:
-        return _token_copier(node, shape)
+        return _token_copier(node, zeros)
     if not isinstance(node, list | tuple):
         return lambda *_: node
-    changing = [(n, _copier(part, shape)) for n, part in enumerate(node) if _has_token(part)]
+    changing = [(n, _copier(part, zeros)) for n, part in enumerate(node) if _has_token(part)]
 
     def copy(line: int, numbers: list[str], shifts: list[int]) -> Any:
         parts = list(node)
@@ -122,10 +127,10 @@ def _has_token(node: Any) -> bool:
     return any(map(_has_token, node)) if isinstance(node, list | tuple) else type(node) is Token
 
 
-def _token_copier(token: Token, shape: str) -> _Copier:
-    zeros = [] if _MAY_HIDE_A_NUMBER.search(shape) else [m.start() for m in _NUMBER.finditer(shape)]
+def _token_copier(token: Token, zeros: list[int]) -> _Copier:
     start = (token.column or 1) - 1
-    n_before, is_number = bisect_left(zeros, start), start in zeros
+    n_before = bisect_left(zeros, start)
+    is_number = zeros[n_before : n_before + 1] == [start]
 
     def copy(line: int, numbers: list[str], shifts: list[int]) -> Token:
         value, place = numbers[n_before] if is_number else token.value, start + shifts[n_before]
